@@ -11,6 +11,7 @@ export interface Manifest {
   tools: { name: string; description: string; input: { properties: Fields } }[];
   commands: { name: string; description: string }[];
   config?: Record<string, Fields>;
+  consulting?: unknown;
   /** The metadata key under which a prompt holds text for the model. */
   additionKey?: string | null;
 }

@@ -1,12 +1,15 @@
 // Registers with OpenCode 1 whatever Rust's manifest lists.
 import { type Bridge, type Fields, connect, describe } from "./bridge.js";
+import { consultingHooks } from "./consulting.js";
+import { directoryCalls1 } from "./directories.js";
 
 export interface Input {
   directory: string;
   client: { tui: { showToast(request: { body: Fields }): Promise<unknown> } };
 }
 
-export async function server({ client, directory }: Input, options?: unknown): Promise<Fields> {
+export async function server(given: Input, options?: unknown): Promise<Fields> {
+  const { client, directory } = given;
   const writes: Promise<unknown>[] = [];
   const writer = (stream: "stdout" | "stderr") => (text: string): void => {
     writes.push(new Promise((done) => process[stream].write(text, done)));
@@ -14,7 +17,7 @@ export async function server({ client, directory }: Input, options?: unknown): P
   const setExitCode = (code: number): void => void (process.exitCode = code);
   let bridge: Bridge;
   try {
-    const calls = { client, print: writer("stdout"), printError: writer("stderr"), setExitCode };
+    const calls = { client, print: writer("stdout"), printError: writer("stderr"), setExitCode, ...directoryCalls1(given) };
     bridge = connect({ major: 1, directory, options }, calls);
   } catch (error) {
     return noticeOnly(client, describe(error));
@@ -39,14 +42,17 @@ export async function server({ client, directory }: Input, options?: unknown): P
         (await hook("tool", { name, input, sessionID })).text,
     },
   ]);
+  const consulting = consultingHooks(bridge);
   return {
     ...Object.fromEntries(forwarded),
+    ...consulting,
     tool: Object.fromEntries(tools),
     async config(config: Record<string, Fields | undefined>): Promise<void> {
       for (const [key, ours] of Object.entries(manifest.config ?? {})) config[key] = { ...config[key], ...ours };
     },
     async event({ event }: { event: { type: string } }): Promise<void> {
       if (manifest.events.includes(event.type)) await hook("event", event);
+      else await consulting.event?.(event);
     },
     async dispose(): Promise<void> {
       await bridge.dispose();

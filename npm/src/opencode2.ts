@@ -1,5 +1,7 @@
 // Registers with OpenCode 2 whatever Rust's manifest lists.
 import { type Bridge, type Fields, connect, describe } from "./bridge.js";
+import { registerConsulting } from "./consulting.js";
+import { directoryCalls2 } from "./directories.js";
 import { forms } from "./forms.js";
 import { CHANNEL, HOST_GOAL } from "./rpc.js";
 
@@ -39,7 +41,7 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
     const hostGoal = (input: unknown): Promise<unknown> => context.rpc(HOST_GOAL).get(input);
     const form = (input: Fields): Promise<boolean> => order(input, (data) => channel.events.emit("form", data));
     const { location, options, permission } = context;
-    const calls = { session, permission, generate, toast, form, hostGoal };
+    const calls = { session, permission, generate, toast, form, hostGoal, ...directoryCalls2(context) };
     bridge = connect({ major: 2, directory: location.directory, options }, calls);
   } catch (error) {
     await noticeOnly(session, () => toast({ message: describe(error), variant: "error", duration: 15_000 }));
@@ -58,6 +60,7 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
     return (domain === "tool" ? context.tool : session).hook(event, forward);
   };
   await Promise.all(manifest.hooks.map(register));
+  await registerConsulting(context, bridge);
   const { additionKey } = manifest;
   if (additionKey) await session.hook("context", async (request: Fields): Promise<void> => attach(request, additionKey));
   await context.tool.transform((editor) => {

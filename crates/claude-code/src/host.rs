@@ -10,6 +10,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use followthrough_model::Choice;
+use followthrough_runtime::consultant::Consultant;
+use followthrough_runtime::directories::Directories;
 use followthrough_runtime::mail::{Claim, Status};
 use followthrough_runtime::{
     Answer, Environment, Error, Features, Host, Prompt, Question, Receipt, Reply, Result, Runtime, Snapshot, Speaker,
@@ -31,7 +33,7 @@ const LONG_ANSWER_TOKENS: u32 = 8192;
 
 pub struct ClaudeCode {
     pub workspace: Rc<Workspace>,
-    choice: Choice,
+    pub choice: Choice,
     payload: Payload,
     pub prompts: RefCell<Vec<String>>,
     pub toasts: RefCell<Vec<String>>,
@@ -89,7 +91,7 @@ impl ClaudeCode {
         &self.payload
     }
 
-    async fn put(&self, question: &followthrough_model::Question<'_>) -> Result<Answer> {
+    pub async fn put(&self, question: &followthrough_model::Question<'_>) -> Result<Answer> {
         let answer = followthrough_model::ask(&self.choice.backend, question).await;
         let answer = answer.map_err(|error| Error::Host(error.to_string()))?;
         let usage = Usage { input: answer.usage.input_tokens, output: answer.usage.output_tokens };
@@ -177,6 +179,14 @@ impl Host for ClaudeCode {
         let mut question = self.choice.question(question.model, question.prompt);
         (question.max_tokens, question.timeout) = (LONG_ANSWER_TOKENS, plugin::SLOW_COMMAND_TIMEOUT);
         self.put(&question).await
+    }
+
+    async fn consult(&self, consultant: &Consultant, question: Question<'_>) -> Result<Answer> {
+        self.run_consultant(consultant, question).await
+    }
+
+    fn directories(&self) -> Option<&dyn Directories> {
+        Some(self)
     }
 
     fn toast(&self, toast: Toast) {

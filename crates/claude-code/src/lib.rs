@@ -5,7 +5,9 @@
 //! share nothing but the state database.
 
 mod asking;
+mod consulting;
 mod dialog;
+mod directories;
 mod errand;
 mod goal;
 pub mod hook;

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use followthrough_runtime::{Environment, Features, Result, Runtime};
+use followthrough_runtime::{Environment, Error, Features, Result, Runtime};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -83,9 +83,11 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _context: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let result = match self.call(&request.name, &Value::Object(request.arguments.unwrap_or_default())).await {
+        let input = Value::Object(request.arguments.unwrap_or_default());
+        let output = context.ct.run_until_cancelled(self.call(&request.name, &input)).await;
+        let result = match output.unwrap_or_else(|| Err(Error::Host("The call was interrupted.".into()))) {
             Ok(output) => CallToolResult::success(vec![ContentBlock::text(output)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
         };

@@ -1,7 +1,7 @@
 //! `.claude-plugin/plugin.json`, made from what the features declare.
 //!
 //! The file is the same for every user, so it serves the features that are off by default too. The one exception is
-//! the hooks at each tool call, which would slow everyone's agent down.
+//! the hook after each tool call that succeeds, which would slow everyone's agent down.
 //!
 //! Hooks, commands and the MCP server are all inline: a `.mcp.json` at the root would also configure Claude Code for
 //! everyone who works on this repository.
@@ -27,11 +27,13 @@ pub fn manifest(features: Features) -> Value {
     let commands: Vec<CommandSpec> = all.iter().flat_map(|feature| feature.commands()).collect();
     let has_tools = all.iter().any(|feature| !feature.tools().is_empty());
     let mut kinds: Vec<EventKind> = all.iter().flat_map(|feature| feature.events()).copied().collect();
-    if !features(&Options::default()).iter().any(|feature| feature.events().contains(&EventKind::ToolFinished)) {
-        kinds.retain(|kind| *kind != EventKind::ToolFinished);
-    }
+    let sees_every_call =
+        features(&Options::default()).iter().any(|feature| feature.events().contains(&EventKind::ToolFinished));
     // These run commands, tell the MCP server which session is current, and tell the waiter when a turn starts and ends.
     kinds.extend([EventKind::Input, EventKind::Stopped]);
+
+    let events =
+        kinds.into_iter().flat_map(hook::events_for).filter(|event| sees_every_call || **event != "PostToolUse");
 
     let mut manifest = json!({
         "name": NAME,
@@ -39,7 +41,7 @@ pub fn manifest(features: Features) -> Value {
         "description": "Catches an agent that stops too early or claims what it did not verify, and sends it back to work",
         "author": { "name": "The Followthrough authors" },
         "license": env!("CARGO_PKG_LICENSE"),
-        "hooks": kinds.into_iter().flat_map(hook::events_for).map(|event| hook_entry(event)).collect::<Map<_, _>>(),
+        "hooks": events.map(|event| hook_entry(event)).collect::<Map<_, _>>(),
         "commands": commands.iter().map(command_entry).collect::<Map<_, _>>(),
     });
     add_waiter(&mut manifest["hooks"]);
@@ -79,7 +81,7 @@ fn hook_entry(event: &str) -> (String, Value) {
     let timeout = match event {
         "Stop" => STOP_TIMEOUT_SECONDS,
         "PermissionRequest" => asking::PATIENCE.as_secs() + TIMEOUT_SECONDS,
-        "UserPromptExpansion" => SLOW_COMMAND_TIMEOUT.as_secs(),
+        "UserPromptExpansion" | "PostToolUseFailure" => SLOW_COMMAND_TIMEOUT.as_secs(),
         _ => TIMEOUT_SECONDS,
     };
     let hook =

@@ -7,12 +7,15 @@ mod config_file;
 mod eval;
 mod judge;
 mod offline;
+mod plan_review;
+mod reminders;
 mod say;
 mod sessions;
 mod telegram;
 mod train;
 mod transcribe;
 mod trust;
+mod worktree;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -62,6 +65,15 @@ enum Command {
     /// Set up Telegram, and see how it stands
     #[command(after_help = "Example:\n  followthrough telegram setup")]
     Telegram(telegram::Arguments),
+    /// Open a plan in your editor, and print your edits as a diff
+    #[command(after_help = "Example:\n  followthrough plan-review --file docs/plans/cache.md")]
+    PlanReview(plan_review::Arguments),
+    /// List, pause, resume and remove reminders
+    #[command(after_help = "Example:\n  followthrough reminders list")]
+    Reminders(reminders::Arguments),
+    /// Work on a branch in a worktree of its own, which is removed if nothing would be lost
+    #[command(after_help = "Example:\n  followthrough worktree fix/login")]
+    Worktree(worktree::Arguments),
     /// Let this project's .followthrough.jsonc, as it is now, run commands and choose models
     Trust(trust::Arguments),
     /// Answer one hook event of a host, read from stdin
@@ -119,6 +131,10 @@ pub fn features(options: &Options) -> Vec<Rc<dyn Feature>> {
         followthrough_self_improve::feature,
         followthrough_session_index::feature,
         followthrough_sessions::feature,
+        followthrough_advisor::feature,
+        followthrough_plan_review::feature,
+        followthrough_reminders::feature,
+        followthrough_worktree::feature,
     ]
     .into_iter()
     .filter_map(|build| build(options))
@@ -137,6 +153,7 @@ fn services() -> Vec<Box<dyn Service>> {
     let mut services = followthrough_voice::services();
     services.extend(followthrough_telegram::services());
     services.extend(followthrough_sessions::services());
+    services.extend(followthrough_reminders::services());
     services.push(followthrough_self_improve::service());
     services.push(followthrough_session_index::service());
     services
@@ -164,6 +181,12 @@ pub fn run(arguments: &[String], terminal: &mut Terminal) -> u8 {
         Command::Say(arguments) => say::run(arguments, terminal),
         Command::Transcribe(arguments) => transcribe::run(&arguments, terminal),
         Command::Telegram(arguments) => telegram::run(&arguments, terminal),
+        Command::PlanReview(arguments) => plan_review::run(arguments, terminal),
+        Command::Reminders(arguments) => reminders::run(arguments, terminal),
+        Command::Worktree(arguments) => match worktree::run(arguments, terminal) {
+            Ok(code) => return code,
+            Err(failure) => Err(failure),
+        },
         Command::Trust(arguments) => trust::run(&arguments, terminal),
         Command::Hook { host: HookHost::ClaudeCode } => {
             claude_code::hook::run(io::stdin(), terminal.out, &terminal.environment, features);

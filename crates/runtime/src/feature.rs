@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::config::Options;
+use crate::consultant::Consultant;
 use crate::{Conclusion, Error, Inquiry, Result, Runtime, Snapshot};
 
 /// Builds the features that the options turn on. One that is off is never built.
@@ -20,6 +21,11 @@ pub trait Feature {
 
     fn commands(&self) -> Vec<CommandSpec> {
         Vec::new()
+    }
+
+    /// The hidden agent that it hands to [`Host::consult`](crate::Host::consult), which the host has to know of.
+    fn consultant(&self) -> Option<Rc<Consultant>> {
+        None
     }
 
     /// Whether its commands may take minutes, as with [`Host::ask_at_length`](crate::Host::ask_at_length).

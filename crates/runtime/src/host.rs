@@ -6,8 +6,10 @@ use futures_util::future::LocalBoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::consultant::Consultant;
+use crate::directories::Directories;
 use crate::mail::{Claim, Status};
-use crate::{Receipt, Reply, Result, Speaker};
+use crate::{Catalog, Receipt, Reply, Result, Speaker};
 
 /// What a feature may ask of the program that it runs in. Dropping a returned future cancels its work.
 #[async_trait(?Send)]
@@ -45,6 +47,20 @@ pub trait Host {
     /// As [`Self::ask`], for an answer that may run to pages. The caller limits the time.
     async fn ask_at_length(&self, question: Question<'_>) -> Result<Answer> {
         self.ask(question).await
+    }
+
+    /// As [`Self::ask_at_length`], of an agent that may read the project first, where the host can run one.
+    async fn consult(&self, _consultant: &Consultant, question: Question<'_>) -> Result<Answer> {
+        self.ask_at_length(question).await
+    }
+
+    /// Empty where the host does not tell.
+    async fn catalog(&self) -> Result<Catalog> {
+        Ok(Catalog::default())
+    }
+
+    fn directories(&self) -> Option<&dyn Directories> {
+        None
     }
 
     fn toast(&self, toast: Toast);

@@ -4,8 +4,12 @@
 //! to each [`Feature`] that is on. The judge loop, [`judging`], is one such feature. All of it runs on the adapter's
 //! thread, and waits only through the host.
 
+pub mod arguments;
+mod catalog;
 mod conclusion;
 pub mod config;
+pub mod consultant;
+pub mod directories;
 mod environment;
 mod error;
 mod feature;
@@ -23,6 +27,7 @@ pub mod secrets;
 pub mod store;
 mod workspace;
 
+pub use catalog::{AgentSettings, Catalog, Model};
 pub use conclusion::{Conclusion, Standing};
 pub use environment::{Environment, Installation};
 pub use error::{Error, Result};

@@ -9,6 +9,7 @@ use futures_util::FutureExt;
 use futures_util::future::{AbortHandle, AbortRegistration, Abortable};
 use serde_json::Value;
 
+use crate::consultant::Consultant;
 use crate::mail::Mailbox;
 use crate::{
     CommandReply, CommandSpec, Error, Event, EventKind, Feature, Features, Host, Level, Result, Toast, ToolSpec,
@@ -34,8 +35,16 @@ pub struct Runtime {
 struct InFlight {
     ticket: u64,
     session: String,
-    is_timer: bool,
+    work: Work,
     handle: AbortHandle,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Work {
+    Decision,
+    Timer,
+    /// Goes on when the user types, as the agent still waits for its result.
+    ToolCall,
 }
 
 /// Takes its entry off the list, however the work ends.
@@ -67,7 +76,7 @@ impl Runtime {
     /// Starts each feature's [`Feature::run`]. No session has an empty id, so only [`Self::supersede_all`] ends them.
     pub fn start(self: &Rc<Self>) {
         for feature in &self.features {
-            let ((registration, ticket), feature) = (self.enrol("", false), Rc::clone(feature));
+            let ((registration, ticket), feature) = (self.enrol("", Work::Decision), Rc::clone(feature));
             self.host.spawn(Box::pin(async move {
                 let _ = Abortable::new(feature.run(&ticket.runtime), registration).await;
             }));
@@ -94,6 +103,10 @@ impl Runtime {
         self.features.iter().flat_map(|feature| feature.commands()).collect()
     }
 
+    pub fn consultant(&self) -> Option<Rc<Consultant>> {
+        self.features.iter().find_map(|feature| feature.consultant())
+    }
+
     pub fn listens_to(&self, kind: EventKind) -> bool {
         let is_listed = |kind| self.features.iter().any(|feature| feature.events().contains(&kind));
         is_listed(kind) || (kind == EventKind::Stopped && is_listed(EventKind::Settled))
@@ -107,6 +120,9 @@ impl Runtime {
         if matches!(event, Event::Input | Event::Busy | Event::Interrupted | Event::Deleted) {
             self.supersede(session);
         }
+        if matches!(event, Event::Interrupted | Event::Deleted) {
+            self.abort(session, |work| work == Work::ToolCall);
+        }
         if matches!(event, Event::Input | Event::Asked(_))
             && let Some(Err(error)) = self.mailbox().map(|mailbox| mailbox.adopt(&self.workspace.store, session))
         {
@@ -116,8 +132,8 @@ impl Runtime {
         if event == Event::Input && !self.workspace.config.notices.is_empty() {
             self.toast_once(Level::Error, self.workspace.config.notices.join("\n"));
         }
-        let watch =
-            (event == Event::Stopped && self.listens_to(EventKind::Settled)).then(|| self.enrol(session, false));
+        let watch = (event == Event::Stopped && self.listens_to(EventKind::Settled))
+            .then(|| self.enrol(session, Work::Decision));
         let (additions, has_failed) = self.tell(session, &event).await;
         if let Some((registration, _ticket)) = watch {
             self.settle(session, has_failed, registration).await;
@@ -134,7 +150,7 @@ impl Runtime {
     /// Announces the last stop without having it judged, for when the host's own goal has let it stand.
     pub async fn conclude(self: &Rc<Self>, session: &str) {
         if self.listens_to(EventKind::Settled) {
-            let (registration, _ticket) = self.enrol(session, false);
+            let (registration, _ticket) = self.enrol(session, Work::Decision);
             self.settle(session, false, registration).await;
         }
     }
@@ -177,7 +193,9 @@ impl Runtime {
     pub async fn call_tool(self: &Rc<Self>, session: &str, name: &str, input: &Value) -> Result<String> {
         let owner = self.features.iter().find(|feature| feature.tools().iter().any(|tool| tool.name == name));
         let owner = owner.ok_or_else(|| Error::Usage(format!("There is no tool named {name}.")))?;
-        contained(owner.call_tool(self, named(session)?, name, input)).await
+        let (registration, _ticket) = self.enrol(named(session)?, Work::ToolCall);
+        let call = Abortable::new(contained(owner.call_tool(self, session, name, input)), registration);
+        call.await.unwrap_or_else(|_| Err(Error::Host("The call was interrupted.".into())))
     }
 
     /// `None` when the command is not ours. A failure is worded for the user.
@@ -189,7 +207,7 @@ impl Runtime {
 
     /// Runs work about a stop, unless the session moves on first: by input, new work, an interrupt or "off".
     pub async fn unless_superseded<T>(self: &Rc<Self>, session: &str, work: impl Future<Output = T>) -> Option<T> {
-        let (registration, _ticket) = self.enrol(session, false);
+        let (registration, _ticket) = self.enrol(session, Work::Decision);
         Abortable::new(work, registration).await.ok()
     }
 
@@ -200,7 +218,7 @@ impl Runtime {
         delay: Duration,
         work: impl AsyncFnOnce(&Rc<Self>, &str) -> Result<()> + 'static,
     ) {
-        let ((registration, ticket), session) = (self.enrol(session, true), session.to_owned());
+        let ((registration, ticket), session) = (self.enrol(session, Work::Timer), session.to_owned());
         self.host.spawn(Box::pin(async move {
             let runtime = &ticket.runtime;
             if Abortable::new(runtime.host.sleep(delay), registration).await.is_ok()
@@ -211,27 +229,27 @@ impl Runtime {
         }));
     }
 
-    fn enrol(self: &Rc<Self>, session: &str, is_timer: bool) -> (AbortRegistration, Ticket) {
+    fn enrol(self: &Rc<Self>, session: &str, work: Work) -> (AbortRegistration, Ticket) {
         let (handle, registration) = AbortHandle::new_pair();
         let number = self.next_ticket.replace(self.next_ticket.get() + 1);
-        self.in_flight.borrow_mut().push(InFlight { ticket: number, session: session.to_owned(), is_timer, handle });
+        self.in_flight.borrow_mut().push(InFlight { ticket: number, session: session.to_owned(), work, handle });
         (registration, Ticket { runtime: Rc::clone(self), number })
     }
 
     /// Discards every verdict and nudge in flight for the session.
     pub fn supersede(&self, session: &str) {
-        let in_flight = self.in_flight.borrow();
-        let concerned = in_flight.iter().filter(|entry| entry.session == session && !session.is_empty());
-        concerned.for_each(|entry| entry.handle.abort());
+        self.abort(session, |work| work != Work::ToolCall);
     }
 
     /// Cancels what [`Self::later`] has yet to start for the session.
     pub(crate) fn cancel_timers(&self, session: &str) {
+        self.abort(session, |work| work == Work::Timer);
+    }
+
+    fn abort(&self, session: &str, is_concerned: impl Fn(Work) -> bool) {
         let in_flight = self.in_flight.borrow();
-        in_flight
-            .iter()
-            .filter(|entry| entry.is_timer && entry.session == session)
-            .for_each(|entry| entry.handle.abort());
+        let of_session = in_flight.iter().filter(|entry| entry.session == session && !session.is_empty());
+        of_session.filter(|entry| is_concerned(entry.work)).for_each(|entry| entry.handle.abort());
     }
 
     pub fn supersede_all(&self) {

@@ -31,7 +31,7 @@ pub(super) struct HiddenSessions {
 }
 
 /// For the `config` hook. A hidden agent of mode `subagent` would still be advertised to the model.
-pub(super) fn agents() -> Value {
+pub(super) fn agents(_runtime: &followthrough_runtime::Runtime) -> Value {
     json!({ AGENT: {
         "description": "Followthrough's model calls",
         "mode": "primary",

@@ -6,12 +6,12 @@ use std::time::Duration;
 use async_trait::async_trait;
 use followthrough_runtime::mail::Scope;
 use followthrough_runtime::{CommandReply, Event, EventKind, Host, Level, Result, Runtime};
+use followthrough_transcript::Ending;
 use followthrough_transcript::opencode::{DISPLAY_MARK, MARK_KEY};
-use followthrough_transcript::{Ending, ToolCall};
 use serde_json::{Map, Value, json};
 
 use super::client::describe;
-use super::{OpenCode1, asking, hidden, message_body};
+use super::{OpenCode1, asking, consulting, hidden, message_body, tool_calls};
 use crate::{Adapter, text};
 
 /// A client call made while plugins load would block the load.
@@ -40,13 +40,13 @@ impl Adapter for OpenCode1 {
                     json!({ "description": command.description, "template": command.description }),
                 )
             });
-            config = json!({ "agent": hidden::agents(), "command": commands.collect::<Map<_, _>>() });
+            config = json!({ "agent": hidden::agents(runtime), "command": commands.collect::<Map<_, _>>() });
         }
         if runtime.listens_to(EventKind::Asked) && self.headless.is_none() {
             events.extend(asking::EVENTS);
         }
-        hooks.extend(runtime.listens_to(EventKind::ToolFinished).then_some("tool.execute.after"));
-        json!({ "hooks": hooks, "events": events, "config": config })
+        hooks.extend(tool_calls::hooks(runtime));
+        json!({ "hooks": hooks, "events": events, "config": config, "consulting": consulting::manifest(runtime) })
     }
 
     async fn on_hook(self: Rc<Self>, runtime: Rc<Runtime>, name: &str, data: Value) -> Result<Value> {
@@ -64,7 +64,6 @@ impl Adapter for OpenCode1 {
                 return Ok(json!({ "patch": { "system": [hidden::SYSTEM_PROMPT] } }));
             }
             "command.execute.before" => return self.on_command(&runtime, session, input).await,
-            "tool.execute.after" => return Ok(on_tool_result(&runtime, session, input, output).await),
             "dispose" => {
                 let continued = match &self.headless {
                     Some(headless) => headless.finish_run(&self, &runtime).await,
@@ -74,7 +73,7 @@ impl Adapter for OpenCode1 {
                 self.hidden.settle().await;
                 continued?;
             }
-            _ => {}
+            _ => return self.on_tool_hook(&runtime, name, &data).await,
         }
         Ok(Value::Null)
     }
@@ -190,20 +189,5 @@ impl OpenCode1 {
         let mut body = message_body(&speaker.unwrap_or_default(), part);
         body["noReply"] = true.into();
         self.client.session("client.session.prompt", session, body).await
-    }
-}
-
-async fn on_tool_result(runtime: &Rc<Runtime>, session: &str, input: &Value, output: &Value) -> Value {
-    let result = text(&output["output"]);
-    let call = ToolCall {
-        name: text(&input["tool"]).to_owned(),
-        input: input["args"].clone(),
-        output: result.to_owned(),
-        exit: serde_json::from_value(output["metadata"]["exit"].clone()).ok(),
-        ..ToolCall::default()
-    };
-    match runtime.dispatch(session, Event::ToolFinished(Box::new(call))).await.join("\n\n") {
-        addition if addition.is_empty() => Value::Null,
-        addition => json!({ "patch": { "output": format!("{result}\n\n{addition}") } }),
     }
 }

@@ -2,12 +2,15 @@
 
 mod asking;
 mod client;
+mod consulting;
+mod directories;
 mod headless;
 mod hidden;
 mod history;
 mod hooks;
 mod mail;
 mod prompts;
+mod tool_calls;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -16,6 +19,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use client::Client;
+use followthrough_runtime::consultant::Consultant;
+use followthrough_runtime::directories::Directories;
 use followthrough_runtime::mail::{Claim, Status};
 use followthrough_runtime::{
     Answer, Host, Prompt, Question, Receipt, Reply, Result, Snapshot, Speaker, Toast, Workspace,
@@ -40,6 +45,7 @@ pub(crate) struct OpenCode1 {
     hidden: Rc<HiddenSessions>,
     sessions: Sessions,
     inquiries: Inquiries,
+    consultations: consulting::Consultations,
     /// The interrupt or failure that each session has had since it last started. Its messages do not always show it.
     broken_off: RefCell<HashMap<String, Ending>>,
     /// The last error of each session that was not running, which is how a prompt is refused.
@@ -60,6 +66,7 @@ impl OpenCode1 {
             hidden,
             sessions: Sessions::default(),
             inquiries: Inquiries::default(),
+            consultations: Default::default(),
             broken_off: RefCell::default(),
             refusals: RefCell::default(),
             commanded: RefCell::default(),
@@ -125,6 +132,14 @@ impl Host for OpenCode1 {
 
     async fn ask(&self, question: Question<'_>) -> Result<Answer> {
         self.hidden.ask(question, self.now()).await
+    }
+
+    async fn consult(&self, consultant: &Consultant, question: Question<'_>) -> Result<Answer> {
+        self.run_consultant(consultant, question).await
+    }
+
+    fn directories(&self) -> Option<&dyn Directories> {
+        Some(self)
     }
 
     fn toast(&self, toast: Toast) {

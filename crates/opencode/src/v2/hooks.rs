@@ -10,11 +10,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 use followthrough_runtime::{CommandReply, Event, EventKind, Level, Result, Runtime, UserPrompt};
 use followthrough_transcript::opencode::{DISPLAY_MARK, MARK_KEY};
-use followthrough_transcript::{ToolCall, ToolStatus};
-use futures_util::future::join_all;
+use futures_util::future::{join, join_all};
 use serde_json::{Value, json};
 
-use super::{OpenCode2, asking};
+use super::{OpenCode2, asking, consulting, tool_calls};
 use crate::{Adapter, additions, items, text};
 
 const EVENTS: [&str; 8] = [
@@ -43,18 +42,20 @@ impl Adapter for OpenCode2 {
             events.extend(EVENTS);
             hooks.extend(["session:experimental.idle", "session:compaction"]);
         }
-        hooks.extend(runtime.listens_to(EventKind::ToolFinished).then_some("tool:execute.after"));
+        hooks.extend(tool_calls::hooks(runtime));
         if runtime.listens_to(EventKind::Asked) {
             events.extend(asking::EVENTS);
         }
         let addition_key = runtime.listens_to(EventKind::Prompted).then_some(additions::KEY);
-        json!({ "hooks": hooks, "events": events, "additionKey": addition_key })
+        json!({ "hooks": hooks, "events": events, "additionKey": addition_key, "consulting": consulting::manifest(runtime) })
     }
 
     async fn on_hook(self: Rc<Self>, runtime: Rc<Runtime>, name: &str, data: Value) -> Result<Value> {
         let session = text(&data["sessionID"]);
         match name {
-            "start" => self.open_mailbox(&runtime).await,
+            "session:prompt" | "session:experimental.idle" | "session:compaction"
+                if self.consultations.owns(session) => {}
+            "start" => drop(join(self.open_mailbox(&runtime), self.remove_orphans()).await),
             "event" => self.on_event(&runtime, &data).await?,
             "session:prompt" => {
                 runtime.dispatch(session, Event::Input).await;
@@ -66,6 +67,8 @@ impl Adapter for OpenCode2 {
             "dispose" => {
                 let routed: Vec<String> = self.routed.borrow().keys().cloned().collect();
                 self.link.within(RESTORE_LIMIT, join_all(routed.iter().map(|id| self.restore_model(id)))).await;
+                runtime.supersede_all();
+                self.settle_consultations().await;
                 if self.linger(&runtime) {
                     return Ok(json!({ "lingers": true }));
                 }
@@ -74,9 +77,8 @@ impl Adapter for OpenCode2 {
             "session:experimental.idle" => {
                 return Ok(self.on_idle(&runtime, session, items(&data["background"])).await);
             }
-            "tool:execute.after" => self.on_tool_result(&runtime, session, &data).await?,
             "command" => self.on_command(&runtime, session, text(&data["name"]), text(&data["text"])).await?,
-            _ => {}
+            _ => return self.on_tool_hook(&runtime, name, &data).await,
         }
         Ok(Value::Null)
     }
@@ -116,6 +118,7 @@ impl OpenCode2 {
         let (kind, data) = (text(&event["type"]), &event["data"]);
         let session = text(&data["sessionID"]);
         match kind {
+            _ if self.consultations.owns(session) => {}
             "shell.created" => drop(self.sessions.started(text(&data["info"]["id"]))),
             "shell.exited" => drop(self.sessions.ended(runtime, text(&data["id"]))),
             "session.execution.started" => {
@@ -177,24 +180,6 @@ impl OpenCode2 {
                 self.link.call("session.synthetic", message).await?;
             }
             None => {}
-        }
-        Ok(())
-    }
-
-    async fn on_tool_result(&self, runtime: &Rc<Runtime>, session: &str, data: &Value) -> Result<()> {
-        let content = &data["result"]["content"];
-        let texts = items(content).iter().map(|part| &part["text"]).chain([content, &data["error"]["message"]]);
-        let call = ToolCall {
-            name: text(&data["tool"]).to_owned(),
-            input: data["input"].clone(),
-            output: texts.filter_map(Value::as_str).collect::<Vec<_>>().join("\n"),
-            exit: serde_json::from_value(data["result"]["metadata"]["exit"].clone()).ok(),
-            status: if data["status"] == "error" { ToolStatus::Failed } else { ToolStatus::Completed },
-            ..ToolCall::default()
-        };
-        for addition in runtime.dispatch(session, Event::ToolFinished(Box::new(call))).await {
-            let message = json!({ "sessionID": session, "text": addition, "metadata": { MARK_KEY: DISPLAY_MARK } });
-            self.link.call("session.synthetic", message).await?;
         }
         Ok(())
     }

@@ -1,9 +1,12 @@
 //! OpenCode 2: the calls that we make. `hooks` has what it tells us.
 
 mod asking;
+mod consulting;
+mod directories;
 mod hooks;
 mod journal;
 mod mail;
+mod tool_calls;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -11,6 +14,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use followthrough_runtime::consultant::Consultant;
+use followthrough_runtime::directories::Directories;
 use followthrough_runtime::mail::{Claim, Status};
 use followthrough_runtime::{
     Answer, Error, Host, Prompt, Question, Receipt, Reply, Result, Snapshot, Speaker, Toast, Workspace,
@@ -30,6 +35,7 @@ pub(crate) struct OpenCode2 {
     workspace: Rc<Workspace>,
     sessions: Sessions,
     inquiries: Inquiries,
+    consultations: consulting::Consultations,
     /// Sessions whose last stop was left to the host's own goal.
     under_goal: RefCell<HashSet<String>>,
     /// Sessions whose turn the idle hook is holding open, each with a reason to fail that turn, if one has come up.
@@ -51,6 +57,7 @@ impl OpenCode2 {
             workspace,
             sessions: Sessions::default(),
             inquiries: Inquiries::default(),
+            consultations: Default::default(),
             under_goal: RefCell::default(),
             held: RefCell::default(),
             hooked: RefCell::default(),
@@ -155,6 +162,14 @@ impl Host for OpenCode2 {
             without_nulls(json!({ "prompt": question.prompt, "model": model_reference(question.model, "id") }));
         let reply = self.link.call("generate.text", request).await?;
         Ok(Answer { text: text(&reply["text"]).to_owned(), usage: None })
+    }
+
+    async fn consult(&self, consultant: &Consultant, question: Question<'_>) -> Result<Answer> {
+        self.run_consultant(consultant, question).await
+    }
+
+    fn directories(&self) -> Option<&dyn Directories> {
+        Some(self)
     }
 
     fn toast(&self, toast: Toast) {

@@ -1,0 +1,28 @@
+//! A tool's arguments. OpenCode 1 does not validate them.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::judging::shortened;
+use crate::{Error, Result};
+
+const MAX_FAULT_CHARACTERS: usize = 400;
+
+/// Models fill unused fields with `null` or blank text, so those count as absent. An error says what to change.
+pub fn read<T: DeserializeOwned>(input: &Value) -> Result<T> {
+    let mut fields = match input {
+        Value::Object(fields) => fields.clone(),
+        Value::Null => Map::new(),
+        _ => return Err(Error::Usage("The arguments must be a JSON object.".into())),
+    };
+    fields.retain(|_, value| !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()));
+    serde_path_to_error::deserialize(Value::Object(fields)).map_err(|error| {
+        let (field, cause) = (error.path().to_string(), error.inner().to_string());
+        let fault = match cause.strip_prefix("missing field ") {
+            Some(name) => format!("{name} is required, and cannot be empty"),
+            None if cause.starts_with("unknown field") => format!("Remove the {cause}"),
+            None => format!("Change `{field}`: {cause}"),
+        };
+        Error::Usage(format!("{}.", shortened(&fault, MAX_FAULT_CHARACTERS)))
+    })
+}

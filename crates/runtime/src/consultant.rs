@@ -1,0 +1,3 @@
+//! A hidden agent that a feature consults.
+
+pub struct Consultant {}

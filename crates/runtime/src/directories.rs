@@ -1,0 +1,3 @@
+//! What a host can do beyond the project's own directory.
+
+pub trait Directories {}
