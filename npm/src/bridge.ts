@@ -11,6 +11,10 @@ export interface Manifest {
   tools: { name: string; description: string; input: { properties: Fields } }[];
   commands: { name: string; description: string }[];
   config?: Record<string, Fields>;
+  /** Merged into the user's config at any depth, where `config` replaces whole entries. */
+  permissions?: Fields | null;
+  /** Whether a model request may gain an instruction or lose a tool. */
+  briefs?: boolean;
   consulting?: unknown;
   /** The metadata key under which a prompt holds text for the model. */
   additionKey?: string | null;
@@ -21,6 +25,8 @@ export interface Answer {
   patch?: Fields;
   /** One more part for the message that the hook is about. */
   part?: Fields;
+  /** A tool that this model request goes without. */
+  withheld?: string;
   throw?: string | null;
   /** From `dispose`: Rust has work left, which must not keep the host from exiting. */
   lingers?: boolean;

@@ -2,10 +2,11 @@
 import { type Bridge, type Fields, connect, describe } from "./bridge.js";
 import { consultingHooks } from "./consulting.js";
 import { directoryCalls1 } from "./directories.js";
+import { TO_SERVER, TO_TERMINALS, asCommand, fromCommand } from "./rpc.js";
 
 export interface Input {
   directory: string;
-  client: { tui: { showToast(request: { body: Fields }): Promise<unknown> } };
+  client: { tui: Record<"showToast" | "publish", (request: { body: Fields }) => Promise<unknown>> };
 }
 
 export async function server(given: Input, options?: unknown): Promise<Fields> {
@@ -15,9 +16,10 @@ export async function server(given: Input, options?: unknown): Promise<Fields> {
     writes.push(new Promise((done) => process[stream].write(text, done)));
   };
   const setExitCode = (code: number): void => void (process.exitCode = code);
+  const tellTerminals = (message: unknown): Promise<unknown> => client.tui.publish(asCommand(TO_TERMINALS, message));
   let bridge: Bridge;
   try {
-    const calls = { client, print: writer("stdout"), printError: writer("stderr"), setExitCode, ...directoryCalls1(given) };
+    const calls = { client, print: writer("stdout"), printError: writer("stderr"), setExitCode, tellTerminals, ...directoryCalls1(given) };
     bridge = connect({ major: 1, directory, options }, calls);
   } catch (error) {
     return noticeOnly(client, describe(error));
@@ -49,9 +51,17 @@ export async function server(given: Input, options?: unknown): Promise<Fields> {
     tool: Object.fromEntries(tools),
     async config(config: Record<string, Fields | undefined>): Promise<void> {
       for (const [key, ours] of Object.entries(manifest.config ?? {})) config[key] = { ...config[key], ...ours };
+      merge(config, manifest.permissions ?? {});
     },
-    async event({ event }: { event: { type: string } }): Promise<void> {
-      if (manifest.events.includes(event.type)) await hook("event", event);
+    /** From `args` alone, the host would declare every field as required. */
+    async "tool.definition"({ toolID }: { toolID: string }, output: Fields): Promise<void> {
+      const tool = manifest.tools.find(({ name }) => name === toolID);
+      if (tool && output.jsonSchema) output.jsonSchema = tool.input;
+    },
+    async event({ event }: { event: { type: string; properties?: { command?: unknown } } }): Promise<void> {
+      const message = fromCommand(TO_SERVER, event.properties?.command);
+      if (message) await hook("terminal", message);
+      else if (manifest.events.includes(event.type)) await hook("event", event);
       else await consulting.event?.(event);
     },
     async dispose(): Promise<void> {
@@ -59,6 +69,16 @@ export async function server(given: Input, options?: unknown): Promise<Fields> {
       await Promise.all(writes);
     },
   };
+}
+
+/** Adds what is missing, so that the user's own settings stand. */
+function merge(config: Fields, ours: Fields): void {
+  for (const [key, value] of Object.entries(ours)) {
+    const theirs = config[key];
+    if (Array.isArray(theirs) && Array.isArray(value)) config[key] = [...new Set([...theirs, ...value])];
+    else if (theirs && typeof theirs === "object" && typeof value === "object") merge(theirs as Fields, value as Fields);
+    else config[key] ??= structuredClone(value);
+  }
 }
 
 /** The host goes on using the arrays that it passed, so they are changed in place. */

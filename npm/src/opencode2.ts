@@ -21,6 +21,9 @@ export interface Context {
   command: Extensible;
   event: { subscribe(options: { signal: AbortSignal }): AsyncIterable<{ type: string }> };
   permission?: unknown;
+  agent?: unknown;
+  model?: unknown;
+  provider?: unknown;
   generate?: unknown;
   experimental?: { generate?: unknown };
   rpc: ((definition: unknown) => { get(input: unknown): Promise<unknown> }) & {
@@ -33,16 +36,22 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
   // OpenCode 1 calls this too, with no sessions to offer.
   if (!session) return undefined;
   const { order, formDone } = forms();
-  const channel = await context.rpc.register(CHANNEL, { formDone });
+  let connected: Bridge | undefined;
+  const report = async (message: Fields): Promise<Fields> => {
+    void connected?.hook("terminal", message);
+    return {};
+  };
+  const channel = await context.rpc.register(CHANNEL, { formDone, report });
   const toast = (body: Fields): Promise<void> => channel.events.emit("toast", body);
   let bridge: Bridge;
   try {
     const generate = context.experimental?.generate ?? context.generate;
     const hostGoal = (input: unknown): Promise<unknown> => context.rpc(HOST_GOAL).get(input);
     const form = (input: Fields): Promise<boolean> => order(input, (data) => channel.events.emit("form", data));
-    const { location, options, permission } = context;
-    const calls = { session, permission, generate, toast, form, hostGoal, ...directoryCalls2(context) };
-    bridge = connect({ major: 2, directory: location.directory, options }, calls);
+    const tellTerminals = (message: Fields): Promise<void> => channel.events.emit("order", message);
+    const { location, options, permission, agent, model, provider } = context;
+    const calls = { session, permission, agent, model, provider, generate, toast, form, tellTerminals, hostGoal, ...directoryCalls2(context) };
+    connected = bridge = connect({ major: 2, directory: location.directory, options }, calls);
   } catch (error) {
     await noticeOnly(session, () => toast({ message: describe(error), variant: "error", duration: 15_000 }));
     return undefined;
@@ -63,6 +72,7 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
   await registerConsulting(context, bridge);
   const { additionKey } = manifest;
   if (additionKey) await session.hook("context", async (request: Fields): Promise<void> => attach(request, additionKey));
+  if (manifest.briefs) await session.hook("context", (request: Fields): Promise<void> => brief(request, bridge));
   await context.tool.transform((editor) => {
     for (const tool of manifest.tools) {
       const execute = async (input: unknown, { sessionID }: { sessionID: string }): Promise<Fields> => ({
@@ -92,6 +102,12 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
     subscription.abort();
     return bridge.dispose();
   };
+}
+
+async function brief({ sessionID, agent, system, tools }: Fields, { hook }: Bridge): Promise<void> {
+  const { text, withheld } = await hook("brief", { sessionID, agent });
+  if (text && Array.isArray(system)) system.push({ type: "text", text });
+  if (withheld && tools) delete (tools as Fields)[withheld];
 }
 
 /** Shows the model what each prompt holds under `key`. A throw here would fail the turn. */

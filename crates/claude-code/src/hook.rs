@@ -18,12 +18,16 @@ use crate::payload::Payload;
 use crate::termination::unless_terminated;
 use crate::{asking, errand, goal, mail, plugin};
 
+/// Asks the user to approve a plan.
+pub(crate) const PLAN_TOOL: &str = "ExitPlanMode";
+
 /// The hook events that report each kind of event. The host reports neither Esc nor a deletion.
 pub(crate) fn events_for(kind: EventKind) -> &'static [&'static str] {
     match kind {
         EventKind::Input | EventKind::Prompted | EventKind::Busy => &["UserPromptSubmit"],
         EventKind::Stopped | EventKind::Settled => &["Stop", "StopFailure"],
         EventKind::ToolFinished => &["PostToolUse", "PostToolUseFailure"],
+        EventKind::PlanProposed => &["PreToolUse"],
         EventKind::Asked => &["PermissionRequest"],
         EventKind::Answered => &["PermissionRequest", "UserPromptSubmit", "Stop"],
         EventKind::Interrupted | EventKind::Deleted | EventKind::Errand => &[],
@@ -39,6 +43,8 @@ enum Effect {
     Continue(String),
     /// Shows text in place of a model turn.
     Show(String),
+    /// Refuses a tool call, with text for the agent.
+    Refuse(String),
     /// Answers a dialog.
     Decide(Value),
 }
@@ -110,6 +116,11 @@ async fn handle(host: &ClaudeCode, runtime: &Rc<Runtime>, session: &str, feature
             let additions = runtime.dispatch(session, Event::ToolFinished(Box::new(call))).await;
             joined(additions).map_or(Effect::None, Effect::Context)
         }
+        "PreToolUse" if payload.text("tool_name") == Some(PLAN_TOOL) && !payload.is_from_subagent() => {
+            let Some(plan) = payload.0["tool_input"]["plan"].as_str() else { return Effect::None };
+            joined(runtime.dispatch(session, Event::PlanProposed(plan.to_owned())).await)
+                .map_or(Effect::None, Effect::Refuse)
+        }
         errand::EVENT => {
             errand::run(host, runtime, session).await;
             Effect::None
@@ -167,6 +178,7 @@ fn user_prompt(payload: &Payload) -> Option<UserPrompt> {
         id: payload.text("prompt_id").unwrap_or_default().to_owned(),
         typed: Some(typed_in(prompt)?.to_owned()).filter(|_| !is_command),
         mode: payload.text("permission_mode").map(str::to_owned),
+        ..UserPrompt::default()
     })
 }
 
@@ -194,6 +206,11 @@ fn worded(event: &str, effect: Effect, toasts: &[String]) -> Map<String, Value> 
         Effect::Context(text) => json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } }),
         // `additionalContext` continues a turn more quietly, but older releases reject it and would let every stop pass.
         Effect::Continue(feedback) => json!({ "decision": "block", "reason": feedback }),
+        Effect::Refuse(reason) => json!({ "hookSpecificOutput": {
+            "hookEventName": event,
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        } }),
         Effect::Decide(decision) => json!({ "hookSpecificOutput": { "hookEventName": event, "decision": decision } }),
         Effect::Show(output) => json!({
             "decision": "block",

@@ -27,7 +27,7 @@ use tokio::time::MissedTickBehavior;
 use crate::dialog::Dialog;
 use crate::payload::Payload;
 use crate::tail::POLL_INTERVAL;
-use crate::{errand, memory, plugin, snapshot};
+use crate::{errand, mail, memory, plugin, snapshot};
 
 const LONG_ANSWER_TOKENS: u32 = 8192;
 
@@ -183,6 +183,10 @@ impl Host for ClaudeCode {
 
     async fn consult(&self, consultant: &Consultant, question: Question<'_>) -> Result<Answer> {
         self.run_consultant(consultant, question).await
+    }
+
+    fn is_at_terminal(&self) -> bool {
+        mail::is_terminal(&self.workspace.environment)
     }
 
     fn directories(&self) -> Option<&dyn Directories> {

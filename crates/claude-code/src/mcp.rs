@@ -75,7 +75,10 @@ impl ServerHandler for Server {
         _page: Option<PaginatedRequestParams>,
         _context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let specs = self.start(Payload::default()).1.tools().into_iter();
+        let runtime = self.start(Payload::default()).1;
+        // This host has no named agents to keep a tool for, and its own plan tool is hooked instead.
+        let withheld = runtime.briefing().map(|briefing| briefing.tool);
+        let specs = runtime.tools().into_iter().filter(|spec| Some(spec.name) != withheld);
         let tools = specs.map(|spec| Tool::new(spec.name, spec.description, rmcp::model::object(spec.input)));
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }

@@ -80,13 +80,18 @@ fn switched_on(features: Features, is_on: impl Fn(&str) -> bool) -> Vec<Rc<dyn F
 fn hook_entry(event: &str) -> (String, Value) {
     let timeout = match event {
         "Stop" => STOP_TIMEOUT_SECONDS,
-        "PermissionRequest" => asking::PATIENCE.as_secs() + TIMEOUT_SECONDS,
-        "UserPromptExpansion" | "PostToolUseFailure" => SLOW_COMMAND_TIMEOUT.as_secs(),
+        // These may wait for the user.
+        "PermissionRequest" | "PreToolUse" | "UserPromptExpansion" => asking::PATIENCE.as_secs() + TIMEOUT_SECONDS,
+        "PostToolUseFailure" => SLOW_COMMAND_TIMEOUT.as_secs(),
         _ => TIMEOUT_SECONDS,
     };
     let hook =
         json!({ "type": "command", "command": "node", "args": [PROGRAM, "hook", "claude-code"], "timeout": timeout });
-    (event.to_owned(), json!([{ "hooks": [hook] }]))
+    let mut entry = json!({ "hooks": [hook] });
+    if event == "PreToolUse" {
+        entry["matcher"] = hook::PLAN_TOOL.into();
+    }
+    (event.to_owned(), json!([entry]))
 }
 
 /// They get a hook of their own, so that the limit on all other prompts can stay short.

@@ -25,6 +25,7 @@ mod reaction;
 mod reply;
 mod request;
 mod rules;
+mod test_state;
 pub mod text;
 mod verdict;
 
@@ -34,5 +35,6 @@ pub use feedback::{feedback, is_feedback};
 pub use followthrough_shell::{CheckKind, Outcome};
 pub use model::{AnswerError, Category, PROMPT_MARKER, fenced, last_object_with, parse_category, routing_prompt};
 pub use reaction::{Concern, Reaction};
+pub use test_state::{TestState, test_state};
 pub use text::{clip, one_line};
 pub use verdict::{Basis, CheckRun, Decision, Finding, Kind, Verdict};

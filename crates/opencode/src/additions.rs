@@ -6,6 +6,7 @@ use std::time::Duration;
 use followthrough_runtime::{Error, Result, Runtime, UserPrompt};
 use serde_json::Value;
 
+use crate::agents::{model_name, variant_name};
 use crate::link::Link;
 
 /// Marks or holds our addition in metadata. Under the key of our own messages, the whole prompt would read as ours.
@@ -27,6 +28,10 @@ pub(crate) async fn gather(
         return Ok(None);
     }
     let mode = prompt.mode.or_else(|| info["agent"].as_str().map(str::to_owned));
-    let addition = runtime.addition_to(session, UserPrompt { mode, ..prompt }).await;
+    let (model, variant) = match prompt.model {
+        Some(model) => (Some(model), prompt.variant),
+        None => (model_name(&info["model"], "id"), variant_name(&info["model"]["variant"])),
+    };
+    let addition = runtime.addition_to(session, UserPrompt { mode, model, variant, ..prompt }).await;
     Ok(addition.map(|text| format!("<system-reminder>\n{text}\n</system-reminder>")))
 }

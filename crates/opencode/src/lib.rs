@@ -4,9 +4,11 @@
 //! Our tasks run only inside `send`, on the caller's thread, so nothing of ours can outlive a worker that the host ends.
 
 mod additions;
+mod agents;
 mod inquiries;
 mod link;
 mod sessions;
+mod terminals;
 mod v1;
 mod v2;
 
@@ -83,7 +85,7 @@ impl Plugin {
         workspace.config.notices.iter().for_each(|notice| tracing::warn!("{notice}"));
         let (runtime, adapter): (_, Rc<dyn Adapter>) = if setup.major == 1 {
             let headless = v1::Headless::detect(&setup.argv, setup.is_main_thread);
-            let host = Rc::new(v1::OpenCode1::new(link.clone(), workspace.clone(), headless));
+            let host = Rc::new(v1::OpenCode1::new(link.clone(), workspace.clone(), headless, !setup.is_main_thread));
             (Runtime::new(host.clone(), workspace, features), host)
         } else {
             let host = Rc::new(v2::OpenCode2::new(link.clone(), workspace.clone(), &setup.argv));

@@ -5,8 +5,10 @@ use followthrough_transcript::ToolCall;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::agents::Briefing;
 use crate::config::Options;
 use crate::consultant::Consultant;
+use crate::panel::Panel;
 use crate::{Conclusion, Error, Inquiry, Result, Runtime, Snapshot};
 
 /// Builds the features that the options turn on. One that is off is never built.
@@ -26,6 +28,15 @@ pub trait Feature {
     /// The hidden agent that it hands to [`Host::consult`](crate::Host::consult), which the host has to know of.
     fn consultant(&self) -> Option<Rc<Consultant>> {
         None
+    }
+
+    fn briefing(&self) -> Option<Briefing> {
+        None
+    }
+
+    /// Its blocks for the sidebar. A terminal that shows the session asks again after each change.
+    async fn panels(&self, _runtime: &Rc<Runtime>, _session: &str) -> Result<Vec<Panel>> {
+        Ok(Vec::new())
     }
 
     /// Whether its commands may take minutes, as with [`Host::ask_at_length`](crate::Host::ask_at_length).
@@ -130,6 +141,9 @@ pub struct UserPrompt {
     pub typed: Option<String>,
     /// OpenCode's agent or Claude Code's permission mode, where the host states it.
     pub mode: Option<String>,
+    /// `provider/model`, where the host states it.
+    pub model: Option<String>,
+    pub variant: Option<String>,
 }
 
 /// Something that happened in one session.
@@ -154,6 +168,9 @@ pub enum Event {
     Interrupted,
     Deleted,
     ToolFinished(Box<ToolCall>),
+    /// The agent is about to ask the user to approve this plan, by the host's own means. What a listener returns goes
+    /// back to the agent instead.
+    PlanProposed(String),
     /// What a feature passed to [`Host::detach`](crate::Host::detach), in the process that was started for it.
     Errand(Value),
 }
@@ -170,6 +187,7 @@ pub enum EventKind {
     Interrupted,
     Deleted,
     ToolFinished,
+    PlanProposed,
     Errand,
 }
 
@@ -186,6 +204,7 @@ impl Event {
             Self::Interrupted => EventKind::Interrupted,
             Self::Deleted => EventKind::Deleted,
             Self::ToolFinished(_) => EventKind::ToolFinished,
+            Self::PlanProposed(_) => EventKind::PlanProposed,
             Self::Errand(_) => EventKind::Errand,
         }
     }

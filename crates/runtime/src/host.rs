@@ -6,6 +6,7 @@ use futures_util::future::LocalBoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::agents::Agents;
 use crate::consultant::Consultant;
 use crate::directories::Directories;
 use crate::mail::{Claim, Status};
@@ -57,6 +58,21 @@ pub trait Host {
     /// Empty where the host does not tell.
     async fn catalog(&self) -> Result<Catalog> {
         Ok(Catalog::default())
+    }
+
+    fn agents(&self) -> Option<&dyn Agents> {
+        None
+    }
+
+    /// Has our half of the terminal that shows the session carry out `order`, for however long that takes.
+    /// `None` when no such terminal answers.
+    async fn ask_terminal(&self, _session: &str, _order: Value) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    /// Whether this process belongs to a terminal that someone is using, though the screen is the host's.
+    fn is_at_terminal(&self) -> bool {
+        false
     }
 
     fn directories(&self) -> Option<&dyn Directories> {

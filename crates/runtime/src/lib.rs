@@ -4,6 +4,7 @@
 //! to each [`Feature`] that is on. The judge loop, [`judging`], is one such feature. All of it runs on the adapter's
 //! thread, and waits only through the host.
 
+pub mod agents;
 pub mod arguments;
 mod catalog;
 mod conclusion;
@@ -20,6 +21,7 @@ pub mod jobs;
 pub mod judging;
 pub mod log;
 pub mod mail;
+pub mod panel;
 pub mod process;
 pub mod project;
 mod runtime;

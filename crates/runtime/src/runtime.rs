@@ -9,8 +9,10 @@ use futures_util::FutureExt;
 use futures_util::future::{AbortHandle, AbortRegistration, Abortable};
 use serde_json::Value;
 
+use crate::agents::Briefing;
 use crate::consultant::Consultant;
 use crate::mail::Mailbox;
+use crate::panel::Panel;
 use crate::{
     CommandReply, CommandSpec, Error, Event, EventKind, Feature, Features, Host, Level, Result, Toast, ToolSpec,
     UserPrompt, Workspace, conclusion, secrets,
@@ -105,6 +107,18 @@ impl Runtime {
 
     pub fn consultant(&self) -> Option<Rc<Consultant>> {
         self.features.iter().find_map(|feature| feature.consultant())
+    }
+
+    pub fn briefing(&self) -> Option<Briefing> {
+        self.features.iter().find_map(|feature| feature.briefing())
+    }
+
+    pub async fn panels(self: &Rc<Self>, session: &str) -> Result<Vec<Panel>> {
+        let mut panels = Vec::new();
+        for feature in &self.features {
+            panels.extend(contained(feature.panels(self, named(session)?)).await?);
+        }
+        Ok(panels)
     }
 
     pub fn listens_to(&self, kind: EventKind) -> bool {

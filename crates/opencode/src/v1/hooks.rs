@@ -11,7 +11,7 @@ use followthrough_transcript::opencode::{DISPLAY_MARK, MARK_KEY};
 use serde_json::{Map, Value, json};
 
 use super::client::describe;
-use super::{OpenCode1, asking, consulting, hidden, message_body, tool_calls};
+use super::{OpenCode1, agents, asking, consulting, hidden, message_body, tool_calls};
 use crate::{Adapter, text};
 
 /// A client call made while plugins load would block the load.
@@ -46,7 +46,8 @@ impl Adapter for OpenCode1 {
             events.extend(asking::EVENTS);
         }
         hooks.extend(tool_calls::hooks(runtime));
-        json!({ "hooks": hooks, "events": events, "config": config, "consulting": consulting::manifest(runtime) })
+        let permissions = runtime.briefing().map(|briefing| agents::permissions(&briefing));
+        json!({ "hooks": hooks, "events": events, "config": config, "permissions": permissions, "consulting": consulting::manifest(runtime) })
     }
 
     async fn on_hook(self: Rc<Self>, runtime: Rc<Runtime>, name: &str, data: Value) -> Result<Value> {
@@ -63,6 +64,12 @@ impl Adapter for OpenCode1 {
             "experimental.chat.system.transform" if text(&output["system"][0]).starts_with(hidden::SYSTEM_PROMPT) => {
                 return Ok(json!({ "patch": { "system": [hidden::SYSTEM_PROMPT] } }));
             }
+            "experimental.chat.system.transform" => {
+                return Ok(runtime
+                    .briefing()
+                    .map_or(Value::Null, |briefing| self.brief(&briefing, session, &output["system"])));
+            }
+            "terminal" => self.terminals.hear(&runtime, data).await?,
             "command.execute.before" => return self.on_command(&runtime, session, input).await,
             "dispose" => {
                 let continued = match &self.headless {
@@ -127,6 +134,7 @@ impl OpenCode1 {
                 self.sessions.ended(runtime, session);
                 self.inquiries.abandoned(runtime, session);
                 self.broken_off.borrow_mut().remove(session);
+                self.briefed.borrow_mut().remove(session);
                 runtime.dispatch(session, Event::Deleted).await;
             }
             ("permission.asked" | "question.asked", _) => match &self.headless {

@@ -1,5 +1,6 @@
 //! OpenCode 1: the calls that we make. `hooks` has what it tells us.
 
+mod agents;
 mod asking;
 mod client;
 mod consulting;
@@ -19,11 +20,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use client::Client;
+use followthrough_runtime::agents::Agents;
 use followthrough_runtime::consultant::Consultant;
 use followthrough_runtime::directories::Directories;
 use followthrough_runtime::mail::{Claim, Status};
 use followthrough_runtime::{
-    Answer, Host, Prompt, Question, Receipt, Reply, Result, Snapshot, Speaker, Toast, Workspace,
+    Answer, Catalog, Host, Prompt, Question, Receipt, Reply, Result, Snapshot, Speaker, Toast, Workspace,
 };
 use followthrough_transcript::Ending;
 use followthrough_transcript::opencode::{MARK_KEY, PROMPT_MARK};
@@ -36,6 +38,7 @@ use serde_json::{Value, json};
 use crate::inquiries::Inquiries;
 use crate::link::Link;
 use crate::sessions::Sessions;
+use crate::terminals::Terminals;
 use crate::{model_reference, toast_body, without_nulls};
 
 pub(crate) struct OpenCode1 {
@@ -45,6 +48,7 @@ pub(crate) struct OpenCode1 {
     hidden: Rc<HiddenSessions>,
     sessions: Sessions,
     inquiries: Inquiries,
+    terminals: Terminals,
     consultations: consulting::Consultations,
     /// The interrupt or failure that each session has had since it last started. Its messages do not always show it.
     broken_off: RefCell<HashMap<String, Ending>>,
@@ -52,14 +56,18 @@ pub(crate) struct OpenCode1 {
     refusals: RefCell<HashMap<String, String>>,
     /// Sessions whose next message is the expansion of a slash command.
     commanded: RefCell<HashSet<String>>,
+    /// Root sessions whose newest message went to the agent that a feature briefs.
+    briefed: RefCell<HashSet<String>>,
     headless: Option<Headless>,
+    is_in_terminal_ui: bool,
 }
 
 impl OpenCode1 {
-    pub fn new(link: Rc<Link>, workspace: Rc<Workspace>, headless: Option<Headless>) -> Self {
+    pub fn new(link: Rc<Link>, workspace: Rc<Workspace>, headless: Option<Headless>, is_in_terminal_ui: bool) -> Self {
         let client = Client { link: link.clone() };
         let hidden = Rc::new(HiddenSessions::new(client.clone(), workspace));
         Self {
+            terminals: Terminals::new(link.clone()),
             link,
             history: History::new(client.clone()),
             client,
@@ -70,8 +78,14 @@ impl OpenCode1 {
             broken_off: RefCell::default(),
             refusals: RefCell::default(),
             commanded: RefCell::default(),
+            briefed: RefCell::default(),
             headless,
+            is_in_terminal_ui,
         }
+    }
+
+    async fn info(&self, session: &str) -> Result<Value> {
+        self.client.session("client.session.get", session, Value::Null).await
     }
 }
 
@@ -82,8 +96,7 @@ impl Host for OpenCode1 {
     }
 
     async fn snapshot(&self, session: &str) -> Result<Snapshot> {
-        let info = self.client.session("client.session.get", session, Value::Null);
-        let (info, entries) = try_join(info, self.history.entries(session)).await?;
+        let (info, entries) = try_join(self.info(session), self.history.entries(session)).await?;
         let mut snapshot =
             self.sessions.snapshot(session, &info, &entries, async |id| self.history.entries(id).await).await;
         if let (Ending::Finished | Ending::Compacted, Some(ending @ Ending::Interrupted))
@@ -97,7 +110,7 @@ impl Host for OpenCode1 {
 
     async fn is_waiting(&self, session: &str) -> bool {
         // A prompt after `/undo` would make the undo final.
-        let info = self.client.session("client.session.get", session, Value::Null).await;
+        let info = self.info(session).await;
         info.is_ok_and(|info| info["revert"].is_null()) && !self.sessions.is_running(session)
     }
 
@@ -136,6 +149,22 @@ impl Host for OpenCode1 {
 
     async fn consult(&self, consultant: &Consultant, question: Question<'_>) -> Result<Answer> {
         self.run_consultant(consultant, question).await
+    }
+
+    async fn catalog(&self) -> Result<Catalog> {
+        self.read_catalog().await
+    }
+
+    fn agents(&self) -> Option<&dyn Agents> {
+        Some(self)
+    }
+
+    async fn ask_terminal(&self, session: &str, order: Value) -> Result<Option<Value>> {
+        if self.headless.is_some() { Ok(None) } else { self.terminals.ask(session, order).await }
+    }
+
+    fn is_at_terminal(&self) -> bool {
+        self.is_in_terminal_ui
     }
 
     fn directories(&self) -> Option<&dyn Directories> {

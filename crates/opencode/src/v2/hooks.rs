@@ -14,6 +14,7 @@ use futures_util::future::{join, join_all};
 use serde_json::{Value, json};
 
 use super::{OpenCode2, asking, consulting, tool_calls};
+use crate::agents::HAND_OVER_KEY;
 use crate::{Adapter, additions, items, text};
 
 const EVENTS: [&str; 8] = [
@@ -47,7 +48,7 @@ impl Adapter for OpenCode2 {
             events.extend(asking::EVENTS);
         }
         let addition_key = runtime.listens_to(EventKind::Prompted).then_some(additions::KEY);
-        json!({ "hooks": hooks, "events": events, "additionKey": addition_key, "consulting": consulting::manifest(runtime) })
+        json!({ "hooks": hooks, "events": events, "additionKey": addition_key, "briefs": runtime.briefing().is_some(), "consulting": consulting::manifest(runtime) })
     }
 
     async fn on_hook(self: Rc<Self>, runtime: Rc<Runtime>, name: &str, data: Value) -> Result<Value> {
@@ -60,7 +61,7 @@ impl Adapter for OpenCode2 {
             "session:prompt" => {
                 runtime.dispatch(session, Event::Input).await;
                 self.link.within(RESTORE_LIMIT, self.restore_model(session)).await.transpose()?;
-                if runtime.listens_to(EventKind::Prompted) {
+                if runtime.listens_to(EventKind::Prompted) && data["metadata"][HAND_OVER_KEY].is_null() {
                     return self.on_prompt(&runtime, session, &data).await;
                 }
             }
@@ -73,6 +74,11 @@ impl Adapter for OpenCode2 {
                     return Ok(json!({ "lingers": true }));
                 }
             }
+            "brief" => {
+                let Some(briefing) = runtime.briefing() else { return Ok(Value::Null) };
+                return Ok(self.brief(&briefing, session, text(&data["agent"])).await);
+            }
+            "terminal" => self.terminals.hear(&runtime, data).await?,
             "session:compaction" => self.keep_journal(session).await?,
             "session:experimental.idle" => {
                 return Ok(self.on_idle(&runtime, session, items(&data["background"])).await);
@@ -89,7 +95,7 @@ impl OpenCode2 {
     /// from there into each model request.
     async fn on_prompt(&self, runtime: &Rc<Runtime>, session: &str, data: &Value) -> Result<Value> {
         let typed = data["metadata"][COMMAND_KEY].is_null().then(|| text(&data["prompt"]).to_owned());
-        let prompt = UserPrompt { id: text(&data["messageID"]).to_owned(), typed, mode: None };
+        let prompt = UserPrompt { id: text(&data["messageID"]).to_owned(), typed, ..UserPrompt::default() };
         let addition = additions::gather(&self.link, runtime, session, self.info(session), prompt).await?;
         Ok(addition.map_or(Value::Null, |addition| {
             let mut metadata = data["metadata"].as_object().cloned().unwrap_or_default();

@@ -1,5 +1,6 @@
 //! OpenCode 2: the calls that we make. `hooks` has what it tells us.
 
+mod agents;
 mod asking;
 mod consulting;
 mod directories;
@@ -14,11 +15,12 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use followthrough_runtime::agents::Agents;
 use followthrough_runtime::consultant::Consultant;
 use followthrough_runtime::directories::Directories;
 use followthrough_runtime::mail::{Claim, Status};
 use followthrough_runtime::{
-    Answer, Error, Host, Prompt, Question, Receipt, Reply, Result, Snapshot, Speaker, Toast, Workspace,
+    Answer, Catalog, Error, Host, Prompt, Question, Receipt, Reply, Result, Snapshot, Speaker, Toast, Workspace,
 };
 use followthrough_transcript::opencode::{MARK_KEY, PROMPT_MARK};
 use futures_util::future::{LocalBoxFuture, join3};
@@ -28,6 +30,7 @@ use serde_json::{Value, json};
 use crate::inquiries::Inquiries;
 use crate::link::Link;
 use crate::sessions::Sessions;
+use crate::terminals::Terminals;
 use crate::{model_reference, text, toast_body, without_nulls};
 
 pub(crate) struct OpenCode2 {
@@ -35,6 +38,7 @@ pub(crate) struct OpenCode2 {
     workspace: Rc<Workspace>,
     sessions: Sessions,
     inquiries: Inquiries,
+    terminals: Terminals,
     consultations: consulting::Consultations,
     /// Sessions whose last stop was left to the host's own goal.
     under_goal: RefCell<HashSet<String>>,
@@ -53,6 +57,7 @@ pub(crate) struct OpenCode2 {
 impl OpenCode2 {
     pub fn new(link: Rc<Link>, workspace: Rc<Workspace>, argv: &[String]) -> Self {
         Self {
+            terminals: Terminals::new(link.clone()),
             link,
             workspace,
             sessions: Sessions::default(),
@@ -166,6 +171,18 @@ impl Host for OpenCode2 {
 
     async fn consult(&self, consultant: &Consultant, question: Question<'_>) -> Result<Answer> {
         self.run_consultant(consultant, question).await
+    }
+
+    async fn catalog(&self) -> Result<Catalog> {
+        self.read_catalog().await
+    }
+
+    fn agents(&self) -> Option<&dyn Agents> {
+        Some(self)
+    }
+
+    async fn ask_terminal(&self, session: &str, order: Value) -> Result<Option<Value>> {
+        self.terminals.ask(session, order).await
     }
 
     fn directories(&self) -> Option<&dyn Directories> {

@@ -81,18 +81,22 @@ pub(super) fn status(runtime: &Runtime, session: &str) -> Result<String> {
 
 pub(super) fn goal(runtime: &Runtime, goal: &Goal) -> String {
     let budget = runtime.workspace.config.options.judge.goal;
-    let state = match goal.state {
-        GoalState::Active => "active",
-        GoalState::Paused => "paused",
-        GoalState::Met => "met",
-        GoalState::OutOfBudget => "out of budget",
-    };
+    let state = goal_state(goal);
     let attempts = format!("{} of {} attempts", goal.attempts, budget.max_attempts);
     let minutes = format!("{} of {} minutes", goal.active_minutes(runtime.host.now()), budget.max_minutes);
     format!(
         "Goal ({state}; {attempts}, {minutes}, {} of {} tokens): {}",
         goal.tokens, budget.max_tokens, goal.condition
     )
+}
+
+pub(super) fn goal_state(goal: &Goal) -> &'static str {
+    match goal.state {
+        GoalState::Active => "active",
+        GoalState::Paused => "paused",
+        GoalState::Met => "met",
+        GoalState::OutOfBudget => "out of budget",
+    }
 }
 
 fn cost(Cost { calls, tokens, is_estimate }: Cost) -> String {
@@ -104,7 +108,7 @@ fn counted(count: u32, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn one_line(text: &str, limit: usize) -> String {
+pub(super) fn one_line(text: &str, limit: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     shortened(&words.collect::<Vec<_>>().join(" "), limit)
 }
