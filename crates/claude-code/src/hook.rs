@@ -111,10 +111,8 @@ async fn handle(host: &ClaudeCode, runtime: &Rc<Runtime>, session: &str, feature
         "PermissionRequest" if runtime.listens_to(EventKind::Asked) => {
             asking::on_request(host, runtime, session).await.map_or(Effect::None, Effect::Decide)
         }
-        "PostToolUse" | "PostToolUseFailure" if !payload.is_from_subagent() => {
-            let Some(call) = payload.tool_call() else { return Effect::None };
-            let additions = runtime.dispatch(session, Event::ToolFinished(Box::new(call))).await;
-            joined(additions).map_or(Effect::None, Effect::Context)
+        "PostToolUse" | "PostToolUseFailure" if runtime.listens_to(EventKind::ToolFinished) => {
+            joined(host.on_tool_result(runtime, session).await).map_or(Effect::None, Effect::Context)
         }
         "PreToolUse" if payload.text("tool_name") == Some(PLAN_TOOL) && !payload.is_from_subagent() => {
             let Some(plan) = payload.0["tool_input"]["plan"].as_str() else { return Effect::None };

@@ -212,7 +212,8 @@ impl Feature for ToolWatcher {
     }
 
     async fn on_event(&self, _: &Rc<Runtime>, _: &str, event: &Event) -> Result<Option<String>> {
-        let Event::ToolFinished(call) = event else { return Ok(None) };
+        let Event::ToolFinished(calls) = event else { return Ok(None) };
+        let call = &calls.last().unwrap().call;
         Ok(Some(format!("{:?}: {}", call.exit, call.output)))
     }
 }

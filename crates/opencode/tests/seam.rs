@@ -26,7 +26,8 @@ impl Feature for Echo {
     }
 
     async fn on_event(&self, _: &Rc<Runtime>, _: &str, event: &Event) -> Result<Option<String>> {
-        let Event::ToolFinished(call) = event else { return Ok(None) };
+        let Event::ToolFinished(calls) = event else { return Ok(None) };
+        let call = &calls.last().unwrap().call;
         Ok(Some(format!("{} exited with {:?}", call.name, call.exit)))
     }
 

@@ -146,6 +146,14 @@ pub struct UserPrompt {
     pub variant: Option<String>,
 }
 
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct FinishedCall {
+    pub id: String,
+    /// Names the model's reply that made the call. Parallel calls share it.
+    pub step: String,
+    pub call: ToolCall,
+}
+
 /// Something that happened in one session.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Event {
@@ -167,10 +175,11 @@ pub enum Event {
     Answered(String),
     Interrupted,
     Deleted,
-    ToolFinished(Box<ToolCall>),
     /// The agent is about to ask the user to approve this plan, by the host's own means. What a listener returns goes
     /// back to the agent instead.
     PlanProposed(String),
+    /// Oldest first. A host may report a call again, and may leave out all but the ends of long input and output.
+    ToolFinished(Vec<FinishedCall>),
     /// What a feature passed to [`Host::detach`](crate::Host::detach), in the process that was started for it.
     Errand(Value),
 }

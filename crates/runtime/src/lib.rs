@@ -33,7 +33,9 @@ pub use catalog::{AgentSettings, Catalog, Model};
 pub use conclusion::{Conclusion, Standing};
 pub use environment::{Environment, Installation};
 pub use error::{Error, Result};
-pub use feature::{CommandReply, CommandSpec, Event, EventKind, Feature, Features, Rider, ToolSpec, UserPrompt};
+pub use feature::{
+    CommandReply, CommandSpec, Event, EventKind, Feature, Features, FinishedCall, Rider, ToolSpec, UserPrompt,
+};
 pub use followthrough_transcript::opencode::Speaker;
 pub use host::{Answer, Host, Level, Prompt, Question, Snapshot, Toast, Usage, now};
 pub use inquiry::{Choice, Inquiry, Query, Receipt, Reply, Subject};

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use followthrough_runtime::{Event, EventKind, Result, Runtime};
+use followthrough_runtime::{Event, EventKind, FinishedCall, Result, Runtime};
 use followthrough_transcript::ToolCall;
 use serde_json::{Value, json};
 
@@ -32,7 +32,11 @@ async fn on_tool_result(runtime: &Rc<Runtime>, session: &str, input: &Value, out
         exit: serde_json::from_value(output["metadata"]["exit"].clone()).ok(),
         ..ToolCall::default()
     };
-    match runtime.dispatch(session, Event::ToolFinished(Box::new(call))).await.join("\n\n") {
+    match runtime
+        .dispatch(session, Event::ToolFinished(vec![FinishedCall { call, ..FinishedCall::default() }]))
+        .await
+        .join("\n\n")
+    {
         addition if addition.is_empty() => Value::Null,
         addition => json!({ "patch": { "output": format!("{result}\n\n{addition}") } }),
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use followthrough_runtime::{Event, EventKind, Result, Runtime};
+use followthrough_runtime::{Event, EventKind, FinishedCall, Result, Runtime};
 use followthrough_transcript::opencode::{DISPLAY_MARK, MARK_KEY};
 use followthrough_transcript::{ToolCall, ToolStatus};
 use serde_json::{Value, json};
@@ -33,7 +33,9 @@ impl OpenCode2 {
             status: if data["status"] == "error" { ToolStatus::Failed } else { ToolStatus::Completed },
             ..ToolCall::default()
         };
-        for addition in runtime.dispatch(session, Event::ToolFinished(Box::new(call))).await {
+        for addition in
+            runtime.dispatch(session, Event::ToolFinished(vec![FinishedCall { call, ..FinishedCall::default() }])).await
+        {
             let message = json!({ "sessionID": session, "text": addition, "metadata": { MARK_KEY: DISPLAY_MARK } });
             self.link.call("session.synthetic", message).await?;
         }

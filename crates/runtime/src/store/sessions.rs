@@ -63,6 +63,15 @@ impl Store {
         .map(drop)
     }
 
+    /// Whether this is the first claim to `name`, in any process, and at most the `limit`th in its `group`.
+    pub fn claim_once(&self, session: &str, group: &str, name: &str, limit: u32, now: i64) -> Result<bool> {
+        let insert = query(
+            "INSERT OR IGNORE INTO keepsakes (session_id, kind, updated_at, content) SELECT ?1, ?2 || ?3, ?5, 'true'
+             WHERE (SELECT count(*) FROM keepsakes WHERE session_id = ?1 AND instr(kind, ?2) = 1) < ?4",
+        );
+        self.write(insert.bind(session).bind(format!("{group}/")).bind(name).bind(limit).bind(now))
+    }
+
     /// Keeps the verdicts, which are history.
     pub fn forget_session(&self, session: &str) -> Result<()> {
         self.write(query("DELETE FROM sessions WHERE id = ?").bind(session))?;
