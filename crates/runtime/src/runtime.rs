@@ -250,6 +250,11 @@ impl Runtime {
         (registration, Ticket { runtime: Rc::clone(self), number })
     }
 
+    /// Whether anything is in flight for the session, such as a verdict that a prompt would discard.
+    pub fn is_occupied_with(&self, session: &str) -> bool {
+        self.in_flight.borrow().iter().any(|entry| entry.session == session)
+    }
+
     /// Discards every verdict and nudge in flight for the session.
     pub fn supersede(&self, session: &str) {
         self.abort(session, |work| work != Work::ToolCall);
