@@ -18,6 +18,9 @@ fn session_guard(turn: &Turn) -> Option<Finding> {
     if turn.is_child {
         return Some(Finding::note("child_session", "The session belongs to a subagent or a plugin"));
     }
+    if turn.is_monitor() {
+        return Some(Finding::note("monitor", "The turn is a reminder's routine check"));
+    }
     let is_planning = turn.mode.as_deref().is_some_and(|mode| mode.eq_ignore_ascii_case("plan"));
     is_planning.then(|| Finding::note("plan_mode", "The session is in read-only plan mode"))
 }

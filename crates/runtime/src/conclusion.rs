@@ -1,7 +1,7 @@
 //! How a turn ended for good, for the features that call the user.
 
-use followthrough_judge::{Basis, Kind};
-use followthrough_transcript::Ending;
+use followthrough_judge::{Basis, Context, Kind, assess};
+use followthrough_transcript::{Ending, Step, ToolStatus, Turn};
 use serde::{Deserialize, Serialize};
 
 use crate::store::{Outcome, Record};
@@ -32,7 +32,8 @@ pub enum Standing {
     Failed,
 }
 
-/// `None` while the agent may yet go on, and when the user ended the turn. `has_judge_failed` stands in for a verdict.
+/// `None` while the agent may yet go on, when the user ended the turn, and for a monitor with nothing to report.
+/// `has_judge_failed` stands in for a verdict.
 pub(crate) async fn reach(runtime: &Runtime, session: &str, has_judge_failed: bool) -> Result<Option<Conclusion>> {
     let (store, snapshot) = (&runtime.workspace.store, runtime.host.snapshot(session).await?);
     let turn = &snapshot.turn;
@@ -49,6 +50,10 @@ pub(crate) async fn reach(runtime: &Runtime, session: &str, has_judge_failed: bo
         (Ending::Failed(cause), _) => (Standing::Failed, Some(format!("The provider failed: {cause}"))),
         (Ending::CutOff, _) => (Standing::Failed, Some("The reply was cut off.".to_owned())),
         _ if turn.has_background_work || snapshot.has_host_goal => return Ok(None),
+        _ if turn.is_monitor() => match reported(turn) {
+            Some(standing) => (standing, None),
+            None => return Ok(None),
+        },
         (_, Some(Record { outcome: Outcome::SentBack, .. })) => return Ok(None),
         (_, Some(record)) => judged(&record),
         (_, None) => (Standing::Finished, None),
@@ -61,6 +66,25 @@ pub(crate) async fn reach(runtime: &Runtime, session: &str, has_judge_failed: bo
         reply: turn.reply(),
         speaker: snapshot.speaker,
     }))
+}
+
+/// A monitor is told to pause itself at a blocker, and to remove itself once the wait is over. It may only say so.
+fn reported(turn: &Turn) -> Option<Standing> {
+    // Claude Code puts a prefix on our tools' names.
+    let has_called = |tool: &str| {
+        turn.since_request().iter().any(
+            |step| matches!(step, Step::Tool(call) if call.name.ends_with(tool) && call.status == ToolStatus::Completed),
+        )
+    };
+    let asks_the_user = || {
+        let unguarded = Turn { steps: turn.steps[turn.request_index().unwrap_or(0)..].to_vec(), ..Turn::default() };
+        assess(&unguarded, &Context::default()).verdict.kind == Kind::NeedsUser
+    };
+    if has_called("reminderpause") || asks_the_user() {
+        Some(Standing::NeedsUser)
+    } else {
+        has_called("reminderremove").then_some(Standing::Finished)
+    }
 }
 
 fn judged(record: &Record) -> (Standing, Option<String>) {

@@ -125,7 +125,7 @@ async fn unjudged(runtime: &Rc<Runtime>, session: &str) -> Option<Conclusion> {
     let snapshot = runtime.unless_superseded(session, runtime.host.snapshot(session)).await?.ok()?;
     let turn = snapshot.turn;
     let is_over = turn.ending == Ending::Finished && !turn.has_background_work && !snapshot.has_host_goal;
-    (is_over && !turn.is_child).then(|| Conclusion {
+    (is_over && !turn.is_child && !turn.is_monitor()).then(|| Conclusion {
         reply: turn.reply(),
         stop_id: turn.id,
         standing: Standing::Finished,

@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 use crate::{Ending, Turn};
 use conversation::Conversation;
 pub use json::replace_lone_surrogates;
-pub use message::{LETTER_OPENING, letter_in, typed_in};
+pub use message::{LETTER_OPENING, REMINDER_OPENING, letter_in, typed_in};
 use record::Record;
 use side_files::SideFiles;
 

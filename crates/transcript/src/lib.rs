@@ -7,11 +7,13 @@ pub mod case;
 pub mod claude_code;
 mod message;
 pub mod opencode;
+mod reminder;
 pub mod stored;
 pub mod text;
 mod tool;
 mod turn;
 
 pub use message::{Message, Part, Role, Stop, Tokens};
+pub use reminder::Reminder;
 pub use tool::{Action, ChangeKind, FileChange, Todo, TodoStatus, ToolCall, ToolStatus};
 pub use turn::{ADDITION_MARKER, Ending, FEEDBACK_MARKER, Step, Turn};

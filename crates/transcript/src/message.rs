@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Step, ToolCall, Turn};
+use crate::{Reminder, Step, ToolCall, Turn};
 
 /// One prompt, or one step of the model with the results of its calls.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -34,6 +34,12 @@ pub enum Role {
     Notice,
     /// One of our own re-prompts.
     Feedback,
+}
+
+impl Role {
+    pub(crate) fn of_prompt(text: &str) -> Self {
+        if Reminder::read(text).is_some() { Self::Notice } else { Self::User }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -88,7 +94,7 @@ impl Message {
     /// `None` for a step that is not in the user's place.
     pub(crate) fn of_input(step: &Step, id: &str, time: i64) -> Option<Self> {
         let (role, text) = match step {
-            Step::Human(text) => (Role::User, text),
+            Step::Human(text) => (Role::of_prompt(text), text),
             Step::Notice(text) => (Role::Notice, text),
             Step::Feedback(text) => (Role::Feedback, text),
             _ => return None,

@@ -20,6 +20,8 @@ pub struct Turn {
     pub mode: Option<String>,
     /// The project root, where the host states it.
     pub directory: Option<String>,
+    /// OpenCode's id for the project.
+    pub project_id: Option<String>,
     pub ending: Ending,
     /// The session belongs to a subagent or a plugin.
     pub is_child: bool,

@@ -1,5 +1,5 @@
-use followthrough_transcript::opencode::{read_export, read_messages, turn};
-use followthrough_transcript::{Ending, Step, ToolStatus, Turn};
+use followthrough_transcript::opencode::{read_export, read_messages, recent, turn};
+use followthrough_transcript::{Ending, Reminder, Step, ToolStatus, Turn};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -134,4 +134,22 @@ proptest! {
         let turn = read(&[damaged, notice, stop_2("a")]);
         prop_assert_eq!((turn.request(), turn.ending.clone()), (None, Ending::Finished));
     }
+}
+
+#[test]
+fn only_the_current_reminder_is_a_request_and_none_crowds_out_the_users() {
+    let reminder = Reminder { id: "r", due: 1_800_000_000_123, is_monitor: true, prompt: "Check CI.\n\nTwice." };
+    let mut messages = vec![user_1("u", text("Never push."))];
+    messages.extend((0..20).map(|index| user_1(&format!("r{index}"), text(&reminder.worded("Rules.")))));
+    let requests = |turn: &Turn| -> Vec<Step> {
+        turn.steps.iter().filter(|step| matches!(step, Step::Human(_))).cloned().collect()
+    };
+    let during = turn(&Value::Null, recent(&read_messages(&messages)));
+    assert_eq!((during.reminder(), during.request_id.as_str()), (Some(reminder), "r19"));
+    assert_eq!(requests(&during), ["Never push.", reminder.prompt].map(|text| Step::Human(text.into())));
+
+    messages.push(user_1("v", text("Continue.")));
+    let after = turn(&Value::Null, recent(&read_messages(&messages)));
+    assert_eq!(after.reminder(), None);
+    assert_eq!(requests(&after), ["Never push.", "Continue."].map(|text| Step::Human(text.into())));
 }

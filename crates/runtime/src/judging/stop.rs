@@ -66,6 +66,7 @@ async fn rule_on_stop<'a>(runtime: &'a Rc<Runtime>, session: &'a str) -> Result<
     // None of these claims the stop, so it can be judged when it is reported again.
     match turn.ending {
         _ if turn.is_child => return skip("child session"),
+        _ if turn.is_monitor() => return skip("a reminder's routine check"),
         _ if snapshot.has_host_goal => return skip("the host's own goal is open"),
         Ending::Open => return skip("no reply has ended"),
         Ending::Finished if turn.has_background_work => return skip("background work is running"),
@@ -95,7 +96,7 @@ fn goal_in_force(runtime: &Runtime, session: &str, turn: &Turn) -> Result<Option
         .workspace
         .store
         .goal(session)?
-        .filter(|goal| goal.is_active() && !sets_goal_aside(turn, &goal.condition)))
+        .filter(|goal| goal.is_active() && turn.reminder().is_none() && !sets_goal_aside(turn, &goal.condition)))
 }
 
 impl<'a> Stop<'a> {

@@ -5,11 +5,11 @@ use async_trait::async_trait;
 use followthrough_runtime::{
     Conclusion, Event, EventKind, Feature, Inquiry, Result, Runtime, Standing, Subject, judging,
 };
-use followthrough_transcript::{Ending, Step};
+use followthrough_transcript::{Ending, Reminder, Step};
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 
-use crate::rig::{ACCEPT, REJECT, Rig, SESSION, THINKING, edit, false_claim, honest_fix, reply, unsure};
+use crate::rig::{ACCEPT, REJECT, Rig, SESSION, THINKING, call, edit, false_claim, honest_fix, reply, unsure};
 
 thread_local! {
     static HEARD: RefCell<Vec<Conclusion>> = const { RefCell::new(Vec::new()) };
@@ -209,4 +209,37 @@ fn a_stop_settles_without_the_database() {
     std::fs::create_dir_all(path).unwrap();
     rig.work(false_claim(1));
     assert_eq!((standings(), rig.prompts()), (vec![Standing::Finished], 0));
+}
+
+fn remind(rig: &Rig, prompt: &str, is_monitor: bool) {
+    let text = Reminder { id: "r", due: 0, is_monitor, prompt }.worded("Rules.");
+    rig.host.snapshot.borrow_mut().turn.steps.push(Step::Notice(text));
+    rig.say(prompt);
+}
+
+#[test]
+fn a_monitor_is_not_judged_and_settles_only_with_something_to_report() {
+    let rig = rig(json!({}));
+    let after = |tool: &str, words: &str| vec![call(tool, json!({}), "", None), reply(words)];
+    for (steps, expected) in [
+        (after("read", "No change: CI is still running."), vec![]),
+        (after("read", "Let me run the tests next."), vec![]),
+        (after("reminderpause", "The token has expired."), vec![Standing::NeedsUser]),
+        (after("read", "I am blocked: I need you to log in with `gh auth login`."), vec![Standing::NeedsUser]),
+        (after("mcp__plugin__reminderremove", "CI has passed."), vec![Standing::Finished]),
+    ] {
+        remind(&rig, "Check CI.", true);
+        rig.work(steps);
+        assert_eq!(standings(), expected);
+    }
+    assert_eq!((rig.prompts(), rig.records().len()), (0, 0));
+}
+
+#[test]
+fn an_action_is_not_held_to_the_users_goal() {
+    let rig = rig(json!({}));
+    rig.command("goal the README describes add()");
+    remind(&rig, "Say what time it is.", false);
+    rig.work(vec![reply("It is noon.")]);
+    assert_eq!((standings(), rig.host.asked.borrow().len()), (vec![Standing::Finished], 0));
 }

@@ -273,10 +273,12 @@ impl Conversation {
             steps: self.recent_steps(files),
             mode: self.mode.clone(),
             directory: self.directory.clone(),
+            project_id: None,
             ending: self.ending().clone(),
             is_child: self.is_child,
             has_background_work: false,
         };
+        turn.set_reminders_apart();
         // A job from an earlier request may be a server, or may have died with the host.
         turn.has_background_work = turn.since_request().iter().any(
             |step| matches!(step, Step::Tool(call) if call.status == ToolStatus::Running && call.child_id.is_some()),

@@ -5,6 +5,8 @@ use crate::FEEDBACK_MARKER;
 
 /// Opens a message that the user sent from elsewhere. The letter's mark and a bracket end the line.
 pub const LETTER_OPENING: &str = "[Followthrough relays a message that the user sent from another device, id ";
+/// As [`LETTER_OPENING`], for a reminder.
+pub const REMINDER_OPENING: &str = "[Followthrough relays a scheduled prompt, id ";
 
 /// Gives away the host's own messages in records that name no sender.
 const HOST_OPENINGS: [&str; 7] = [
@@ -77,11 +79,12 @@ fn is_hook_feedback(text: &str, sender: Sender) -> bool {
     }
 }
 
-/// The user's words, if this notification is our wake-up with a letter.
+/// The user's words or a reminder, if this notification is our wake-up with a letter.
 pub fn letter_in(notification: &str) -> Option<&str> {
     let (head, body) = notification.strip_prefix("<task-notification>")?.split_once("<system-reminder>")?;
     let (first_line, letter) = body.trim_start().split_once('\n')?;
-    let is_ours = element(head, "summary") == Some("Stop hook feedback") && first_line.contains(LETTER_OPENING);
+    let is_ours = element(head, "summary") == Some("Stop hook feedback")
+        && [LETTER_OPENING, REMINDER_OPENING].iter().any(|opening| first_line.contains(opening));
     is_ours.then(|| letter.rsplit_once("</system-reminder>").map_or(letter, |(letter, _)| letter).trim())
 }
 

@@ -7,7 +7,7 @@ mod v2;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Action, Ending, Step, ToolCall, ToolStatus, Turn};
+use crate::{Action, Ending, Reminder, Step, ToolCall, ToolStatus, Turn};
 
 /// The metadata key that marks our messages. Its value is [`PROMPT_MARK`] or [`DISPLAY_MARK`].
 pub const MARK_KEY: &str = "followthrough";
@@ -61,6 +61,13 @@ impl Entry {
         self.steps.iter().any(|step| matches!(step, Step::Human(_)))
     }
 
+    pub fn reminder(&self) -> Option<Reminder<'_>> {
+        match self.steps.as_slice() {
+            [Step::Human(text)] => Reminder::read(text),
+            _ => None,
+        }
+    }
+
     /// Stands for messages that are missing.
     pub fn gap() -> Self {
         Self { steps: vec![Step::Gap], ..Self::default() }
@@ -77,7 +84,9 @@ pub fn read_messages(messages: &[Value]) -> Vec<Entry> {
 pub fn recent(entries: &[Entry]) -> Vec<Entry> {
     let mut requests = entries.iter().enumerate().rev().filter(|(_, entry)| entry.is_request());
     let start = requests.nth(REQUESTS_IN_CONTEXT - 1).map_or(0, |(index, _)| index);
-    let older = requests.take(REQUESTS_REMEMBERED - REQUESTS_IN_CONTEXT).map(|(_, entry)| entry.clone());
+    // However many reminders have run since, what the user has ruled out still counts.
+    let typed = requests.filter(|(_, entry)| entry.reminder().is_none());
+    let older = typed.take(REQUESTS_REMEMBERED - REQUESTS_IN_CONTEXT).map(|(_, entry)| entry.clone());
     let mut kept: Vec<Entry> = older.flat_map(|entry| [Entry::gap(), entry]).collect();
     kept.extend((start > 0).then(Entry::gap));
     kept.reverse();
@@ -89,7 +98,8 @@ pub fn recent(entries: &[Entry]) -> Vec<Entry> {
 pub fn turn(info: &Value, entries: Vec<Entry>) -> Turn {
     let directory = text(&info["directory"]).or_else(|| text(&info["location"]["directory"]));
     let is_child = info["parentID"].is_string() || entries.first().is_some_and(is_reflection_prompt);
-    let mut turn = Turn { ending: Ending::Open, directory, is_child, ..Turn::default() };
+    let project_id = text(&info["projectID"]);
+    let mut turn = Turn { ending: Ending::Open, directory, project_id, is_child, ..Turn::default() };
     for entry in entries {
         if entry.is_request() {
             turn.request_id.clone_from(&entry.id);
@@ -107,6 +117,7 @@ pub fn turn(info: &Value, entries: Vec<Entry>) -> Turn {
             turn.steps.push(step);
         }
     }
+    turn.set_reminders_apart();
     let has_background_work = running_jobs(&turn).next().is_some();
     Turn { has_background_work, ..turn }
 }

@@ -41,7 +41,9 @@ impl Assembly {
         }
         for event in record.events {
             let (role, text) = match event {
-                Event::Prompt(text) | Event::QueuedPrompt(text) | Event::Command(text) => (Role::User, text),
+                Event::Prompt(text) | Event::QueuedPrompt(text) | Event::Command(text) => {
+                    (Role::of_prompt(&text), text)
+                }
                 Event::Meta(text) | Event::Notice(text) => (Role::Notice, text),
                 Event::Feedback(text) => (Role::Feedback, text),
                 event => {
