@@ -11,9 +11,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use followthrough_model::NESTED_VARIABLE;
-use followthrough_runtime::mail::{Claim, Mailbox, Scope, Status};
+use followthrough_runtime::mail::{Claim, Scope, Status};
 use followthrough_runtime::{Environment, Error, Features, Host, Result, Runtime, process};
-use followthrough_transcript::claude_code::{LETTER_OPENING, letter_in, replace_lone_surrogates};
+use followthrough_transcript::claude_code::{LETTER_OPENING, REMINDER_OPENING, letter_in, replace_lone_surrogates};
 use serde_json::Value;
 
 use crate::host::ClaudeCode;
@@ -108,8 +108,7 @@ pub(crate) fn note_turn(runtime: &Runtime, session: &str, is_running: bool) {
 /// Ends the letter that this prompt carries.
 pub(crate) fn acknowledge(runtime: &Rc<Runtime>, session: &str, prompt: &str) -> Result<()> {
     let (workspace, host) = (&runtime.workspace, &runtime.host);
-    let scope = Scope::Session(session.to_owned());
-    let mailbox = Mailbox::open(&workspace.environment, &workspace.store, host.name(), &workspace.directory, scope)?;
+    let mailbox = runtime.new_mailbox(Scope::Session(session.to_owned()))?;
     let claim = mailbox.claim(&workspace.store, host.now(), |letter| prompt.contains(&letter.mark()))?;
     claim.map_or(Ok(()), |claim| mailbox.finish(&workspace.store, &claim, &Status::Delivered))
 }
@@ -118,11 +117,14 @@ impl ClaudeCode {
     /// Never returns once it has set the wake-up.
     pub(crate) async fn send_letter(&self, claim: &Claim, text: &str) -> Result<Status> {
         let (session, mark) = (&claim.letter.address.session, claim.letter.mark());
-        if claim.is_repeat && self.has_arrived(session, &mark).await {
+        // A reminder is posted again after a power cut, which can take our claim with it.
+        let is_reminder = claim.letter.content.is_reminder();
+        if (claim.is_repeat || is_reminder) && self.has_arrived(session, &mark).await {
             return Ok(Status::Delivered);
         }
         memory::note_turn(&self.workspace, session, true)?;
-        self.wake_up.replace(Some(format!("{LETTER_OPENING}{mark}]\n{text}")));
+        let opening = if is_reminder { REMINDER_OPENING } else { LETTER_OPENING };
+        self.wake_up.replace(Some(format!("{opening}{mark}]\n{text}")));
         std::future::pending().await
     }
 

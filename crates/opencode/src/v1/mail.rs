@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use followthrough_runtime::mail::{Claim, Status};
 use followthrough_runtime::{Host, Result, Speaker};
+use followthrough_transcript::Reminder;
 use serde_json::{Value, json};
 
 use super::{OpenCode1, message_body};
@@ -25,6 +26,15 @@ impl OpenCode1 {
         };
         if claim.is_repeat && self.history.has_message(session, is_marked).await? {
             return Ok(Status::Delivered);
+        }
+        if let Some(reminder) = Reminder::read(text).filter(|_| claim.letter.content.is_reminder()) {
+            // A power cut can take our claim with it.
+            if entries.iter().any(|entry| entry.reminder() == Some(reminder)) {
+                return Ok(Status::Delivered);
+            }
+            if !self.client.session("client.session.get", session, Value::Null).await?["revert"].is_null() {
+                return Ok(Status::undo_pending());
+            }
         }
         let speaker = entries.into_iter().rev().find_map(|entry| entry.speaker).unwrap_or_else(|| fallback.clone());
         let body = message_body(&speaker, json!({ "type": "text", "text": text, "metadata": { LETTER_KEY: mark } }));

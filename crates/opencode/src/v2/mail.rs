@@ -11,7 +11,7 @@ use followthrough_runtime::{Result, Runtime};
 use serde_json::json;
 
 use super::OpenCode2;
-use crate::is_not_found;
+use crate::{LETTER_KEY, is_not_found};
 
 /// Until its turn has started, the session would look ready for the next letter.
 const START_PATIENCE: Duration = Duration::from_secs(2);
@@ -84,13 +84,23 @@ impl OpenCode2 {
         let session = &claim.letter.address.session;
         let id = format!("msg_{}", claim.letter.mark());
         let start = self.sessions.next_start(session);
-        let message = json!({ "sessionID": session, "id": id, "text": text, "delivery": "queue" });
+        let mut message = json!({ "sessionID": session, "id": id, "text": text, "delivery": "queue" });
         self.letters_in_flight.update(|count| count + 1);
-        let sent = self.link.call("session.prompt", message).await;
+        let sent = async {
+            if claim.letter.content.is_reminder() {
+                if self.info(session).await.is_ok_and(|info| !info["revert"].is_null()) {
+                    return Ok(Status::undo_pending());
+                }
+                message["metadata"] = json!({ LETTER_KEY: claim.letter.mark() });
+            }
+            self.link.call("session.prompt", message).await.map(|_| Status::Delivered)
+        };
+        let sent = sent.await;
         self.letters_in_flight.update(|count| count - 1);
         match sent {
+            Ok(Status::Delivered) => {}
             Err(error) if is_not_found(&error) => return Ok(Status::session_deleted()),
-            sent => drop(sent?),
+            other => return other,
         }
         if self.phase.get() == Phase::Lingering {
             self.phase.set(Phase::Leaving);

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 pub use options::*;
 pub(crate) use originals::claude_code_base;
-pub use originals::{is_tts_off, tts_file};
+pub use originals::{is_tts_off, opencode_base, tts_file};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 

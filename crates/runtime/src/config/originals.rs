@@ -1,12 +1,12 @@
 //! The config of the plugins that we replace, translated to our options.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Config, Options, SpeechMode};
-use crate::Environment;
+use crate::{Environment, files, project};
 
 /// The lowest layer in Claude Code. `REFLECTION_CC_MODEL` is no part of it, but the adapter's default: a list of models
 /// that is meant for OpenCode must not hide it.
@@ -16,6 +16,28 @@ pub(crate) fn claude_code_base(environment: &Environment) -> Config {
     if let Some(text) = environment.get(MAX_ATTEMPTS) {
         let attempts = text.trim().parse::<u32>().map_or_else(|_| json!(text), Value::from);
         config.apply(MAX_ATTEMPTS, &json!({ "judge": { "maxAttempts": attempts } }));
+    }
+    config
+}
+
+/// The lowest layer elsewhere: the reminders plugin's object in OpenCode's own files. Those are trusted because they can
+/// load any plugin, which is not so in Claude Code.
+pub fn opencode_base(environment: &Environment, directory: &Path) -> Config {
+    let in_folder = |folder: PathBuf| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name));
+    let mut parents: Vec<_> = project::up_to_root(directory).collect();
+    parents.reverse();
+    let of_project = parents.into_iter().flat_map(|parent| [parent.to_owned(), parent.join(".opencode")]);
+    let paths = in_folder(environment.config_home().join("opencode"))
+        .into_iter()
+        .chain(environment.get("OPENCODE_CONFIG").map(PathBuf::from))
+        .chain(of_project.flat_map(in_folder));
+    let mut config = Config::default();
+    for path in paths {
+        // What else is wrong with the file is the host's to report.
+        let text = files::read_text(&path).ok().flatten().filter(|text| text.contains("reminders"));
+        if let Some(file) = text.and_then(|text| parse_object(&text).ok()).filter(|file| !file["reminders"].is_null()) {
+            config.apply(&path.to_string_lossy(), &json!({ "reminders": section("reminders", &file["reminders"]) }));
+        }
     }
     config
 }

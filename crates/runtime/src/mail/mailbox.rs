@@ -59,7 +59,8 @@ impl Mailbox {
             files::create_private_directory(&folder).and_then(|()| NamedTempFile::with_prefix_in(prefix, &folder));
         let lock = lock.and_then(|lock| lock.as_file().lock().map(|()| lock)).map_err(Error::file(&folder))?;
         let id = lock.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let listing = Listing { id, host: host.to_owned(), directory: directory.to_owned(), scope };
+        let listing =
+            Listing { id, host: host.to_owned(), directory: directory.to_owned(), scope, takes_reminders: false };
         store.add_mailbox(&listing)?;
         Ok(Self { environment: environment.clone(), listing, _lock: lock })
     }
@@ -79,6 +80,11 @@ impl Mailbox {
         store.set_mailbox_scope(&self.listing.id, &Scope::Project)
     }
 
+    /// For a host that has reminders on. No other takes them.
+    pub fn admit_reminders(&self, store: &Store) -> Result<()> {
+        store.admit_reminders(&self.listing.id)
+    }
+
     /// Whether this process has since opened another for the same project.
     pub fn has_successor(&self, store: &Store) -> Result<bool> {
         let Listing { id, directory, .. } = &self.listing;
@@ -93,11 +99,19 @@ impl Mailbox {
             return Ok(None);
         }
         let (routes, mut has_cleared_the_way) = (Routes::read(&self.environment, store)?, false);
-        for waiting in first_letters.into_iter().filter(|waiting| !routes.is_in_hand(waiting)) {
+        let (in_hand, free): (Vec<_>, Vec<_>) =
+            first_letters.into_iter().partition(|waiting| routes.is_in_hand(waiting));
+        // Prompts and reminders queue apart, but each starts a turn.
+        let is_behind_another = |letter: &Letter| {
+            let mut others = in_hand.iter().map(|other| &other.letter).filter(|other| !other.content.is_reply());
+            !letter.content.is_reply() && others.any(|other| other.address.session == letter.address.session)
+        };
+        for waiting in free {
             let (letter, claimant) = (&waiting.letter, waiting.claimant.as_deref());
             if let Some(outcome) = routes.dead_end(&waiting, now)? {
                 has_cleared_the_way |= store.end_letter(&letter.key, claimant, &outcome)?;
             } else if routes.takers_of(letter)?.iter().any(|taker| taker.id == self.listing.id)
+                && !is_behind_another(letter)
                 && is_ready(letter)
                 && store.claim_letter(&letter.key, claimant, &self.listing.id)?
             {

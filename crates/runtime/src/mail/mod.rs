@@ -57,10 +57,25 @@ pub enum Content {
         text: String,
         speaker: Speaker,
     },
+    /// Nobody typed it, so it also waits for the verdict on the turn before, and never makes an undo final.
+    Reminder {
+        text: String,
+        speaker: Speaker,
+    },
     Reply {
         inquiry: String,
         reply: Reply,
     },
+}
+
+impl Content {
+    pub fn is_reminder(&self) -> bool {
+        matches!(self, Self::Reminder { .. })
+    }
+
+    fn is_reply(&self) -> bool {
+        matches!(self, Self::Reply { .. })
+    }
 }
 
 /// All but `Waiting` are final.
@@ -78,6 +93,10 @@ pub enum Status {
 impl Status {
     pub fn session_deleted() -> Self {
         Self::Failed("That session has been deleted.".into())
+    }
+
+    pub fn undo_pending() -> Self {
+        Self::Failed("A prompt would have made your /undo final.".into())
     }
 }
 
@@ -117,7 +136,22 @@ pub fn withdraw(environment: &Environment, store: &Store, key: &str, cause: &str
     Ok(())
 }
 
+/// Puts off the expiry of a letter that is still waiting.
+pub fn prolong(store: &Store, key: &str, expires_at: i64, now: i64) -> Result<()> {
+    store.prolong_letter(key, expires_at, now)
+}
+
 /// Whether a running host would take a prompt for this address now. If not, it waits until one does.
 pub fn is_reachable(environment: &Environment, store: &Store, address: &Address) -> Result<bool> {
     Ok(!Routes::read(environment, store)?.takers(address, None)?.is_empty())
+}
+
+/// As [`is_reachable`], counting only the hosts that have reminders on.
+pub fn takes_reminders(environment: &Environment, store: &Store, address: &Address) -> Result<bool> {
+    Ok(Routes::read(environment, store)?.takers(address, None)?.iter().any(|taker| taker.takes_reminders))
+}
+
+/// Whether the host that last ran the session is still there. If not, no turn of it is under way.
+pub fn is_attended(environment: &Environment, store: &Store, address: &Address) -> Result<bool> {
+    Routes::read(environment, store)?.is_attended(address)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Address, Claim, Content, Mailbox, Scope, Status};
 use crate::jobs::seat;
 use crate::runtime::contained;
-use crate::{Error, Receipt, Result, Runtime, secrets};
+use crate::{Error, Receipt, Result, Runtime, Workspace, secrets};
 
 const TICK: Duration = Duration::from_millis(40);
 /// A death changes nothing in the database, so this often we look anyway.
@@ -28,14 +28,7 @@ impl Runtime {
         }
         let scope = if self.wants_mail() { scope } else { Scope::Nothing };
         let tick = if scope == Scope::Nothing { ROUND } else { TICK };
-        let workspace = &self.workspace;
-        match Mailbox::open(
-            &workspace.environment,
-            &workspace.store,
-            self.host.name(),
-            &workspace.directory,
-            scope.clone(),
-        ) {
+        match self.new_mailbox(scope.clone()) {
             Ok(mailbox) => {
                 self.mailbox.replace(Some(Rc::new(mailbox)));
                 self.host.spawn(Box::pin(Rc::clone(self).watch_mailbox(tick)));
@@ -49,6 +42,16 @@ impl Runtime {
                 }));
             }
         }
+    }
+
+    /// One that nobody watches.
+    pub fn new_mailbox(&self, scope: Scope) -> Result<Mailbox> {
+        let Workspace { environment, store, directory, config, .. } = &*self.workspace;
+        let mailbox = Mailbox::open(environment, store, self.host.name(), directory, scope)?;
+        if config.options.reminders.enabled {
+            mailbox.admit_reminders(store)?;
+        }
+        Ok(mailbox)
     }
 
     pub fn close_mailbox(&self) {
@@ -94,7 +97,9 @@ impl Runtime {
     pub fn collect_mail(self: &Rc<Self>) -> Result<()> {
         let Some(mailbox) = self.mailbox() else { return Ok(()) };
         while let Some(claim) = mailbox.claim(&self.workspace.store, self.host.now(), |letter| {
-            matches!(letter.content, Content::Reply { .. }) || self.host.is_ready_for_mail(&letter.address.session)
+            let (content, session) = (&letter.content, &letter.address.session);
+            content.is_reply()
+                || (self.host.is_ready_for_mail(session) && !(content.is_reminder() && self.is_occupied_with(session)))
         })? {
             self.host.spawn(Box::pin(Rc::clone(self).carry(claim)));
         }
@@ -132,7 +137,9 @@ impl Runtime {
     async fn hand_over(&self, claim: &Claim) -> Result<Status> {
         let session = &claim.letter.address.session;
         match &claim.letter.content {
-            Content::Prompt { text, speaker } => self.host.deliver(claim, text, speaker).await,
+            Content::Prompt { text, speaker } | Content::Reminder { text, speaker } => {
+                self.host.deliver(claim, text, speaker).await
+            }
             Content::Reply { inquiry, reply } => Ok(match self.host.answer(session, inquiry, reply.clone()).await? {
                 Receipt::Accepted => Status::Delivered,
                 Receipt::AlreadySettled => Status::AlreadySettled,

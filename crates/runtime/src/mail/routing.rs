@@ -17,6 +17,7 @@ pub(crate) struct Listing {
     pub host: String,
     pub directory: PathBuf,
     pub scope: Scope,
+    pub takes_reminders: bool,
 }
 
 impl Listing {
@@ -57,8 +58,17 @@ impl<'a> Routes<'a> {
     pub fn takers_of(&self, letter: &Letter) -> Result<Vec<&Listing>> {
         match &letter.content {
             Content::Prompt { .. } => self.takers(&letter.address, None),
+            Content::Reminder { .. } => {
+                Ok(self.takers(&letter.address, None)?.into_iter().filter(|taker| taker.takes_reminders).collect())
+            }
             Content::Reply { inquiry, .. } => self.takers(&letter.address, Some(inquiry)),
         }
+    }
+
+    pub fn is_attended(&self, address: &Address) -> Result<bool> {
+        let (home, own) =
+            (self.store.session_home(&address.host, &address.session)?, Scope::Session(address.session.clone()));
+        Ok(self.open.iter().any(|listing| home.as_ref() == Some(&listing.id) || listing.scope == own))
     }
 
     pub fn is_in_hand(&self, waiting: &Waiting) -> bool {
@@ -72,7 +82,7 @@ impl<'a> Routes<'a> {
             None
         } else if letter.expires_at <= now {
             Some(Status::Failed(if claimant.is_some() { UNCONFIRMED } else { EXPIRED }.into()))
-        } else if matches!(letter.content, Content::Reply { .. }) && self.takers_of(letter)?.is_empty() {
+        } else if letter.content.is_reply() && self.takers_of(letter)?.is_empty() {
             // An inquiry ends with the process that made it.
             Some(Status::AlreadySettled)
         } else {

@@ -39,7 +39,7 @@ impl Store {
         Ok(self.row(count.bind(now).bind(other_than))?.map_or(0, |(count,)| count))
     }
 
-    /// Each session's oldest prompt and oldest reply. A reply never waits for a prompt, which may be waiting for it.
+    /// Each session's oldest letter of each kind. A reply never waits for a prompt, which may be waiting for it.
     pub(crate) fn first_letters(&self, host: &str) -> Result<Vec<Waiting>> {
         let select = query_as(
             "SELECT key, host, directory, session_id, expires_at, content, claimant FROM letters WHERE id IN (
@@ -64,6 +64,13 @@ impl Store {
         Ok(row.map(|(outcome,)| outcome.map_or(Ok(Status::Waiting), |json| serde_json::from_str(&json))).transpose()?)
     }
 
+    pub(crate) fn prolong_letter(&self, key: &str, until: i64, now: i64) -> Result<()> {
+        let update = query(
+            "UPDATE letters SET expires_at = ?1 WHERE key = ?2 AND outcome IS NULL AND expires_at > ?3 AND expires_at < ?1",
+        );
+        self.write(update.bind(until).bind(key).bind(now)).map(drop)
+    }
+
     pub(crate) fn claim_letter(&self, key: &str, expected: Option<&str>, claimant: &str) -> Result<bool> {
         let update = query("UPDATE letters SET claimant = ? WHERE key = ? AND outcome IS NULL AND claimant IS ?");
         self.write(update.bind(claimant).bind(key).bind(expected))
@@ -75,7 +82,7 @@ impl Store {
         self.write(update.bind(serde_json::to_string(outcome)?).bind(key).bind(claimant))
     }
 
-    pub(crate) fn add_mailbox(&self, Listing { id, host, directory, scope }: &Listing) -> Result<()> {
+    pub(crate) fn add_mailbox(&self, Listing { id, host, directory, scope, .. }: &Listing) -> Result<()> {
         let insert = query("INSERT INTO mailboxes (id, host, directory, scope) VALUES (?, ?, ?, ?)");
         let insert = insert.bind(id).bind(host).bind(directory.to_string_lossy());
         self.write(insert.bind(serde_json::to_string(scope)?)).map(drop)
@@ -86,11 +93,22 @@ impl Store {
         self.write(update.bind(serde_json::to_string(scope)?).bind(id)).map(drop)
     }
 
+    pub(crate) fn admit_reminders(&self, id: &str) -> Result<()> {
+        self.write(query("UPDATE mailboxes SET takes_reminders = 1 WHERE id = ?").bind(id)).map(drop)
+    }
+
     /// Oldest first, the closed ones too.
     pub(crate) fn mailboxes(&self) -> Result<Vec<Listing>> {
-        let rows = self.rows(query_as("SELECT id, host, directory, scope FROM mailboxes ORDER BY rowid"))?;
-        let listing = |(id, host, directory, scope): (String, String, String, String)| {
-            Some(Listing { id, host, directory: directory.into(), scope: serde_json::from_str(&scope).ok()? })
+        let rows =
+            self.rows(query_as("SELECT id, host, directory, scope, takes_reminders FROM mailboxes ORDER BY rowid"))?;
+        let listing = |(id, host, directory, scope, takes_reminders): (String, String, String, String, bool)| {
+            Some(Listing {
+                id,
+                host,
+                directory: directory.into(),
+                scope: serde_json::from_str(&scope).ok()?,
+                takes_reminders,
+            })
         };
         Ok(rows.into_iter().filter_map(listing).collect())
     }

@@ -32,6 +32,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/3.sql"),
     include_str!("migrations/4.sql"),
     include_str!("migrations/5.sql"),
+    include_str!("migrations/6.sql"),
 ];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 /// SQLite does not wait for a lock while a new file is switched to WAL, so first openers retry.

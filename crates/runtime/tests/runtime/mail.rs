@@ -192,3 +192,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_reminder_neither_holds_up_a_prompt_nor_goes_beside_one() {
+    let office = Office::new();
+    let mailbox = office.open("/a", Scope::Project);
+    let content = Content::Reminder { text: "Check.".into(), speaker: Speaker::default() };
+    office.post(&Letter { content, ..prompt("reminder", "/a", "s") });
+    office.post(&prompt("typed", "/a", "s"));
+    let first = office.claim(&mailbox, 0).unwrap();
+    mailbox.admit_reminders(&office.store).unwrap();
+    assert_eq!((first.letter.key.as_str(), office.claim(&mailbox, 0)), ("typed", None));
+    mailbox.finish(&office.store, &first, &Status::Delivered).unwrap();
+    assert_eq!(office.claim(&mailbox, 0).unwrap().letter.key, "reminder");
+}

@@ -212,7 +212,7 @@ impl Rig {
     /// Each is the session and the text, or the reply to an inquiry.
     pub fn delivered(&self) -> Vec<String> {
         let word = |(session, content)| match content {
-            mail::Content::Prompt { text, .. } => format!("{session}: {text}"),
+            mail::Content::Prompt { text, .. } | mail::Content::Reminder { text, .. } => format!("{session}: {text}"),
             mail::Content::Reply { reply, .. } => format!("{reply:?}"),
         };
         self.letters(&Status::Delivered).into_iter().map(word).collect()
