@@ -1,14 +1,31 @@
 //! Prompts on a timer.
+//!
+//! A reminder is a file in its project, in the format of the reminders plugin. It fires only once it is enrolled in the
+//! state database: by the tool that made it, or by a host that has found its session. The worker's [`Timer`] posts
+//! each occurrence as a letter, and the host that ran the turn records how it ended. The [`Desk`] lists and changes
+//! reminders for all of them, and for the command line.
 
-use std::rc::Rc;
+mod adoption;
+mod book;
+mod clock;
+mod course;
+mod desk;
+mod entry;
+mod feature;
+mod lock;
+mod record;
+mod schedule;
+mod shelf;
+mod timer;
+mod tools;
+mod turns;
 
-use followthrough_runtime::Feature;
-use followthrough_runtime::config::Options;
-
-pub fn feature(_options: &Options) -> Option<Rc<dyn Feature>> {
-    None
-}
+pub use desk::{Desk, Listing};
+pub use entry::Entry;
+pub use feature::feature;
+pub use lock::wait_for;
+pub use timer::Timer;
 
 pub fn services() -> Vec<Box<dyn followthrough_worker::Service>> {
-    Vec::new()
+    vec![Box::new(Timer::default())]
 }

@@ -1,0 +1,108 @@
+//! The agent's tools. Each acts on the calling session's reminders alone.
+
+mod add;
+mod manage;
+mod timing;
+
+use followthrough_runtime::{Error, Result, Runtime, Snapshot, ToolSpec, arguments};
+use serde_json::{Value, json};
+
+use crate::desk::{CLAUDE_CODE, Desk, Listing};
+use crate::entry::Entry;
+
+pub fn specs() -> Vec<ToolSpec> {
+    let (text, whole) = (json!({ "type": "string" }), json!({ "type": "integer" }));
+    let described = |description: &str| json!({ "type": "string", "description": description });
+    let tool = |name, description, properties: Value, required: &[&str]| {
+        let mut input = json!({ "type": "object", "properties": properties });
+        if !required.is_empty() {
+            input["required"] = json!(required);
+        }
+        ToolSpec { name, description, input }
+    };
+    let add = json!({
+        "type": { "type": "string", "enum": ["one-time", "recurring"] },
+        "interval_seconds": { "type": "number" },
+        "at": described("First run: HH:MM or ISO date-time"),
+        "cron": described("5 fields"),
+        "time_zone": described("IANA; default local"),
+        "until": described("ISO end"),
+        "max_runs": whole,
+        "action_prompt": described("Self-contained, with absolute paths"),
+        "description": text,
+        "execution": { "type": "string", "enum": ["action", "monitor"], "description": "monitor: a quiet read-only check" },
+    });
+    vec![
+        tool(
+            "reminderadd",
+            "Schedule a prompt to this session when the user asks. Give interval_seconds, at or cron. Unused: \"\" or 0.",
+            add,
+            &["type", "action_prompt", "description"],
+        ),
+        tool("reminderlist", "List this session's reminders.", json!({}), &[]),
+        tool(
+            "reminderpause",
+            "Pause a reminder.",
+            json!({ "reminder_id": text, "reason": text }),
+            &["reminder_id", "reason"],
+        ),
+        tool("reminderresume", "Resume one when the user asks.", json!({ "reminder_id": text }), &["reminder_id"]),
+        tool(
+            "reminderremove",
+            "Delete a reminder by id, or by text in it.",
+            json!({ "reminder_id": text, "description_pattern": text }),
+            &[],
+        ),
+    ]
+}
+
+pub async fn call(runtime: &Runtime, session: &str, name: &str, input: &Value) -> Result<String> {
+    let caller = Caller { runtime, session, desk: Desk::of(&runtime.workspace) };
+    match name {
+        "reminderadd" => add::run(&caller, arguments::read(input)?).await,
+        "reminderlist" => manage::list(&caller),
+        "reminderpause" => manage::pause(&caller, arguments::read(input)?).await,
+        "reminderresume" => manage::resume(&caller, arguments::read(input)?).await,
+        _ => manage::remove(&caller, arguments::read(input)?).await,
+    }
+}
+
+struct Caller<'a> {
+    runtime: &'a Runtime,
+    session: &'a str,
+    desk: Desk<'a>,
+}
+
+impl Caller<'_> {
+    fn listing(&self) -> Result<Listing> {
+        self.desk.list_session(&self.runtime.workspace.directory, self.session)
+    }
+
+    fn lines(&self, entries: &[Entry]) -> Result<String> {
+        let now = self.runtime.host.now();
+        let lines = entries.iter().map(|entry| Ok(format!("- {}", entry.line(now)?))).collect::<Result<Vec<_>>>()?;
+        Ok(if lines.is_empty() { "This session has no reminders.".into() } else { lines.join("\n") })
+    }
+
+    /// A refusal, with the reminders that it is about.
+    fn refuse<T>(&self, fault: &str, entries: &[Entry]) -> Result<T> {
+        Err(Error::Usage(format!("{fault}\n{}", self.lines(entries)?)))
+    }
+
+    /// Claude Code may not have written its transcript yet.
+    async fn snapshot(&self) -> Result<Snapshot> {
+        let snapshot = self.runtime.host.snapshot(self.session).await;
+        if self.runtime.host.name() == CLAUDE_CODE { Ok(snapshot.unwrap_or_default()) } else { snapshot }
+    }
+
+    async fn patiently<T>(&self, change: impl FnMut() -> Result<T>) -> Result<T> {
+        crate::lock::patiently(&*self.runtime.host, change).await
+    }
+}
+
+fn within(name: &str, text: &str, limit: usize) -> Result<()> {
+    if text.chars().count() > limit {
+        return Err(Error::Usage(format!("Shorten `{name}` to {limit} characters.")));
+    }
+    Ok(())
+}

@@ -1,0 +1,7 @@
+#![expect(clippy::unwrap_used, reason = "a helper that cannot set its test up should fail it")]
+
+mod files;
+mod options;
+mod rig;
+mod runs;
+mod tools;
