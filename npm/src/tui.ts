@@ -1,4 +1,5 @@
 // The TUI half: what a server plugin cannot see or show by itself.
+import { reportTerminal } from "./directories.js";
 import { CHANNEL, type FormOrder, type FormReport, PLUGIN_ID } from "./rpc.js";
 
 type KeyListener = (key: { name: string }) => void;
@@ -48,6 +49,7 @@ function setup({ client, ui }: Version2): (() => void) | undefined {
     }
   };
   const subscriptions = [
+    reportTerminal({ client, ui }),
     channel.events.on("toast", ({ data }) => ui.toast.show(data)),
     channel.events.on<FormOrder>("form", ({ data, location }) => {
       actOnForm(data).then((report) => channel.formDone(report, { location })).catch(() => {});

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::time::Duration;
 
-use followthrough_runtime::{Event, Result, Runtime, Snapshot};
+use followthrough_runtime::directories::presence::{Occupant, Presence};
+use followthrough_runtime::{Environment, Event, Result, Runtime, Snapshot};
 use followthrough_transcript::opencode::{self, Entry};
 use followthrough_transcript::{Action, Step, Turn};
 use futures_channel::oneshot;
@@ -14,6 +15,7 @@ use serde_json::Value;
 /// A job that ends usually wakes its session. This is how long we leave the host to do that.
 const WAKE_GRACE: Duration = Duration::from_secs(3);
 const MAX_SUBAGENTS_READ: usize = 16;
+const MAX_SUBAGENT_DEPTH: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Sessions {
@@ -23,6 +25,8 @@ pub(crate) struct Sessions {
     deferred: RefCell<HashMap<String, String>>,
     /// Who waits for a session to start a turn.
     watchers: RefCell<HashMap<String, oneshot::Sender<()>>>,
+    /// What shows other processes that a session is at work.
+    pub announced: Rc<RefCell<HashMap<String, Presence>>>,
 }
 
 impl Sessions {
@@ -51,7 +55,29 @@ impl Sessions {
                 Ok(())
             });
         }
+        self.announced.borrow_mut().remove(id);
         self.running.borrow_mut().remove(id)
+    }
+
+    /// Lasts until the session has ended. `info` fetches a session's record.
+    pub async fn announce(
+        &self,
+        environment: &Environment,
+        host: &str,
+        session: &str,
+        info: impl AsyncFn(&str) -> Result<Value>,
+    ) -> Result<()> {
+        let (mut record, mut root) = (info(session).await?, None);
+        let directory = crate::text(record.get("directory").unwrap_or(&record["location"]["directory"])).into();
+        for _ in 0..MAX_SUBAGENT_DEPTH {
+            let Some(parent) = record["parentID"].as_str() else { break };
+            record = info(root.insert(parent.to_owned())).await?;
+        }
+        if self.is_running(session) {
+            let occupant = Occupant { host: host.to_owned(), session: Some(session.to_owned()), root, directory };
+            self.announced.borrow_mut().insert(session.to_owned(), Presence::new(environment, &occupant)?);
+        }
+        Ok(())
     }
 
     /// `read` fetches the entries of a subagent's session.
@@ -92,4 +118,16 @@ async fn attach_subagents(turn: &mut Turn, read: impl AsyncFn(&str) -> Result<Ve
             call.delegated = read(&child).await.ok().map(work);
         }
     }
+}
+
+/// The running OpenCode, so that a terminal gets the same version.
+pub(crate) fn program(environment: &Environment) -> &str {
+    let own = environment.installation().map(|installation| &installation.interpreter);
+    let is_opencode = |name: &std::ffi::OsStr| name.to_string_lossy().contains("opencode");
+    own.filter(|path| path.file_name().is_some_and(is_opencode)).and_then(|path| path.to_str()).unwrap_or("opencode")
+}
+
+/// The address at which this machine reaches a server that listens on `url`.
+pub(crate) fn local_address(url: &str) -> String {
+    url.trim_end_matches('/').replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
 }

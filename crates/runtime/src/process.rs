@@ -1,15 +1,22 @@
-//! Runs a shell command without a thread of our own, and leaves no process behind.
+//! Runs a program without a thread of our own, and leaves no process behind.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::{Host, Workspace};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const KEPT_OUTPUT_BYTES: u64 = 16 << 10;
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+const MAX_CAPTURED_BYTES: u64 = 64 << 20;
+
+thread_local! {
+    /// Children that have been asked to end. Waiting for them would block, so the next capture collects them.
+    static DISMISSED: RefCell<Vec<Child>> = const { RefCell::new(Vec::new()) };
+}
 
 #[derive(Debug)]
 pub struct Finished {
@@ -40,6 +47,44 @@ pub async fn run(host: &dyn Host, workspace: &Workspace, line: &str, limit: Dura
         }
         host.sleep(POLL_INTERVAL).await;
     }
+}
+
+/// All that a program printed.
+#[derive(Debug)]
+pub struct Captured {
+    /// Absent when a signal ended it.
+    pub exit: Option<i32>,
+    pub stdout: Vec<u8>,
+    /// Its end alone.
+    pub stderr: String,
+}
+
+/// Runs `command` with no input, and waits through `pause`. Past the time or output limit, or when dropped, its process
+/// group is asked to end rather than killed, which lets git remove its locks.
+pub async fn capture(mut command: Command, limit: Duration, pause: impl AsyncFn(Duration)) -> io::Result<Captured> {
+    DISMISSED.with_borrow_mut(|children| children.retain_mut(|child| matches!(child.try_wait(), Ok(None))));
+    let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let (mut running, started) = (Dismissible(Some(command.spawn()?)), Instant::now());
+    let status = loop {
+        // Most programs are done within milliseconds.
+        pause((started.elapsed() / 4).clamp(Duration::from_millis(2), POLL_INTERVAL)).await;
+        let status = running.0.as_mut().map(Child::try_wait).transpose()?.flatten();
+        if stdout.metadata()?.len() + stderr.metadata()?.len() > MAX_CAPTURED_BYTES {
+            return Err(io::Error::other("it printed more than 64 MiB"));
+        }
+        match status {
+            Some(status) => break status,
+            None if started.elapsed() < limit => {}
+            None => return Err(io::Error::other(format!("it did not finish within {} s", limit.as_secs()))),
+        }
+    };
+    let mut bytes = Vec::new();
+    stdout.rewind()?;
+    stdout.take(MAX_CAPTURED_BYTES).read_to_end(&mut bytes)?;
+    Ok(Captured { exit: status.code(), stdout: bytes, stderr: tail(&mut stderr)? })
 }
 
 /// Where that cannot be told, a process counts as running.
@@ -89,5 +134,22 @@ impl Drop for Group {
         );
         let _ = self.0.kill();
         let _ = self.0.wait();
+    }
+}
+
+struct Dismissible(Option<Child>);
+
+impl Drop for Dismissible {
+    fn drop(&mut self) {
+        let Some(mut child) = self.0.take_if(|child| matches!(child.try_wait(), Ok(None))) else { return };
+        #[cfg(unix)]
+        for signal in [rustix::process::Signal::TERM, rustix::process::Signal::CONT] {
+            let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(&child), signal);
+        }
+        #[cfg(not(unix))]
+        let _ = child.kill();
+        if matches!(child.try_wait(), Ok(None)) {
+            let _ = DISMISSED.try_with(|children| children.borrow_mut().push(child));
+        }
     }
 }

@@ -43,7 +43,7 @@ pub fn opencode_base(environment: &Environment, directory: &Path) -> Config {
 }
 
 /// Those plugins read `~/.config` whatever `XDG_CONFIG_HOME` says.
-fn file(environment: &Environment, name: &str) -> PathBuf {
+pub(super) fn file(environment: &Environment, name: &str) -> PathBuf {
     let [beside_opencode, at_home] =
         [environment.config_home(), environment.home().join(".config")].map(|base| base.join("opencode").join(name));
     if !beside_opencode.exists() && at_home.exists() { at_home } else { beside_opencode }
@@ -94,7 +94,7 @@ fn telegram_section(value: &Value) -> Value {
     telegram
 }
 
-fn parse_object(text: &str) -> Result<Value, String> {
+pub(super) fn parse_object(text: &str) -> Result<Value, String> {
     match super::parse_jsonc(text)? {
         Value::Null => Ok(json!({})),
         Value::Object(fields) => Ok(without_blanks(fields).into()),
@@ -103,7 +103,7 @@ fn parse_object(text: &str) -> Result<Value, String> {
 }
 
 /// Other programs keep keys of their own in those files, so the keys that we do not know are left out.
-fn section(name: &str, value: &Value) -> Value {
+pub(super) fn section(name: &str, value: &Value) -> Value {
     if value.is_null() { json!({}) } else { known_keys(value, &json!(Options::default())[name]) }
 }
 

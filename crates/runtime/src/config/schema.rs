@@ -39,6 +39,7 @@ fn shown(key: &str, value: &Value) -> Option<String> {
     let text = value.to_string();
     let is_safe = match key {
         "telegram.botToken" | "telegram.uuid" | "telegram.supabaseAnonKey" => false,
+        "worktree.serverPassword" => false,
         _ => !key.starts_with("telegram") || text.len() <= TOO_SHORT_FOR_A_SECRET,
     };
     is_safe.then(|| shortened(&text))
