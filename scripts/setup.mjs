@@ -19,6 +19,7 @@ const SYSTEM = {
   "espeak-ng": [answers("espeak-ng"), "espeak-ng", "espeak-ng", "espeak-ng"],
   git: [answers("git"), "git", "git", "git"],
   ip: [() => !linux || works("ip", "-V"), "iproute2", "iproute"],
+  kitty: [() => !linux || works("kitty", "--version"), "kitty", "kitty"],
   make: [() => process.platform === "win32" || works("make", "--version"), "make", "make"],
   openssl: [answers("openssl", "version"), "openssl", "openssl", "openssl"],
   parec: [answers("parec"), "pulseaudio-utils", "pulseaudio-utils", "pulseaudio"],
@@ -29,6 +30,8 @@ const SYSTEM = {
   pulseaudio: [answers("pulseaudio"), "pulseaudio", "pulseaudio", "pulseaudio"],
   python3: [answers("python3"), "python3", "python3", "python"],
   tmux: [answers("tmux", "-V"), "tmux", "tmux", "tmux"],
+  vim: [answers("vim"), "vim", "vim-enhanced", "vim"],
+  Xvfb: [() => !linux || works("Xvfb", "-help"), "xvfb", "xorg-x11-server-Xvfb"],
 };
 
 export const systemParts = Object.keys(SYSTEM);
@@ -52,6 +55,14 @@ export function installSystemPrograms(...parts) {
   const manage = (...words) => (asIs ? run(manager, words) : run("sudo", [manager, ...words]));
   if (manager === "apt-get") manage("update");
   manage(...args, ...(manager === "apt-get" ? ["--no-install-recommends"] : []));
+}
+
+/** Neither apt nor dnf has it. Without micromamba, its one test is skipped. */
+export function installZellij() {
+  const folder = path.join(root, "node_modules/.cache/zellij");
+  if (works("zellij", "--version") || works(path.join(folder, "bin/zellij"), "--version")) return;
+  const command = ["micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", "zellij"];
+  if (!works(...command)) console.log("zellij could not be installed with micromamba, so its test is skipped.");
 }
 
 export function installNodePackages() {

@@ -4,11 +4,12 @@ import path from "node:path";
 import { isolated } from "../__test__/harness/isolation.mjs";
 import { installModels } from "../__test__/harness/models.mjs";
 import { install, programNames } from "../__test__/harness/programs.mjs";
-import { installNodePackages, installRustLinters, installSystemPrograms, systemParts } from "./setup.mjs";
+import { installNodePackages, installRustLinters, installSystemPrograms, installZellij, systemParts } from "./setup.mjs";
 import { nativeCrates, root, run } from "./shared.mjs";
 
 installSystemPrograms(...systemParts);
 installNodePackages();
+installZellij();
 installRustLinters();
 programNames.forEach((program) => install(program));
 await installModels();

@@ -50,7 +50,14 @@ pub(crate) fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), F
         true if arguments.no_color || terminal.environment.get("NO_COLOR").is_some() => printable(&changes),
         true => coloured(&printable(&changes)),
     };
-    Ok(terminal.out.write_all(shown.as_bytes())?)
+    match terminal.out.write_all(shown.as_bytes()).and_then(|()| terminal.out.flush()) {
+        // This is the last copy of the edits.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            terminal.err.write_all(shown.as_bytes())?;
+            Err(error.into())
+        }
+        written => Ok(written?),
+    }
 }
 
 fn read(source: Source, terminal: &Terminal) -> Result<String, Failure> {

@@ -127,7 +127,8 @@ impl Drop for Review {
         let is_ours_to_tidy = match mem::replace(&mut self.stage, Stage::NeedsTerminal) {
             Stage::Running(run, _) => run.abandon(),
             Stage::NeedsTerminal => true,
-            Stage::Closing(..) | Stage::Done(_) => return,
+            Stage::Closing(..) => false,
+            Stage::Done(_) => return,
         };
         if let Some(path) = self.saved_edits() {
             tracing::warn!("a plan review was cut short, and what was saved is kept in {}", path.display());
@@ -210,11 +211,14 @@ impl Sitting {
                 None => Stage::Running(run, place),
             },
             Stage::Closing(mut run, since, outcome) => {
-                if run.has_closed() || since.elapsed() > CLOSING_TIME {
-                    Stage::Done(outcome)
-                } else {
-                    Stage::Closing(run, since, outcome)
+                if !run.has_closed() && since.elapsed() < CLOSING_TIME {
+                    return Stage::Closing(run, since, outcome);
                 }
+                // Until the caller has the text, the file is its only safe copy.
+                if matches!(outcome, Outcome::Edited(_)) {
+                    self.draft.remove();
+                }
+                Stage::Done(outcome)
             }
             Stage::NeedsTerminal | Stage::Done(_) => stage,
         }
@@ -231,6 +235,9 @@ impl Sitting {
             )),
             Report::Exited(exit) => self.judge(&exit, place),
         };
+        if outcome == Outcome::Unchanged {
+            self.draft.remove();
+        }
         if outcome == Outcome::Unchanged && self.confirms {
             self.is_asking = true;
             if matches!(place, Place::Pane(_) | Place::Terminal) {
@@ -247,10 +254,10 @@ impl Sitting {
     fn judge(&self, exit: &Exit, place: Place) -> Outcome {
         let name = &self.editor.name;
         if exit.code != 0 {
-            let how = match exit.code {
-                126 | 127 => "could not be run".into(),
-                129..=192 => format!("was ended by signal {}", exit.code - 128),
-                code => format!("exited with status {code}"),
+            let how = match (exit.signal(), exit.code) {
+                (Some(signal), _) => format!("was ended by signal {signal}"),
+                (None, 126 | 127) => "could not be run".into(),
+                (None, code) => format!("exited with status {code}"),
             };
             let said = if exit.complaint.is_empty() { String::new() } else { format!(" ({})", exit.complaint) };
             let fix = match place {
@@ -259,26 +266,22 @@ impl Sitting {
             };
             return self.fail(format!("The editor `{name}` {how}{said}. {fix}"));
         }
-        let outcome = match self.draft.read() {
+        match self.draft.read() {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                return self.fail("The plan's file was deleted while it was open. Review the plan again.".into());
+                self.fail("The plan's file was deleted while it was open. Review the plan again.".into())
             }
-            Err(error) => return self.fail(format!("The edited plan cannot be read: {error}. Review the plan again.")),
+            Err(error) => self.fail(format!("The edited plan cannot be read: {error}. Review the plan again.")),
             Ok(text) if text != self.draft.original => Outcome::Edited(text),
             Ok(_) if place == Place::Nowhere && self.allows_script => Outcome::Unchanged,
-            Ok(_) if place == Place::Nowhere => return self.no_terminal(),
+            Ok(_) if place == Place::Nowhere => self.no_terminal(),
             // The file stays, because a window may be about to show it.
-            Ok(_) if exit.open_for < SHORTEST_READING => {
-                return Outcome::Failed(format!(
-                    "The editor `{name}` returned at once, before anyone could read the plan. Add the flag that makes \
+            Ok(_) if exit.open_for < SHORTEST_READING => Outcome::Failed(format!(
+                "The editor `{name}` returned at once, before anyone could read the plan. Add the flag that makes \
                      it wait, such as --wait, to VISUAL or EDITOR. If it is still open, what you save is kept in {}.",
-                    self.draft.path.display()
-                ));
-            }
+                self.draft.path.display()
+            )),
             Ok(_) => Outcome::Unchanged,
-        };
-        self.draft.remove();
-        outcome
+        }
     }
 
     fn no_terminal(&self) -> Outcome {

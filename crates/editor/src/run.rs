@@ -28,9 +28,15 @@ pub(crate) enum Report {
 }
 
 pub(crate) struct Exit {
-    /// As a shell gives it: 128 and above for a signal.
+    /// As a shell gives it.
     pub code: i32,
     pub open_for: Duration,
     /// The last line that an editor without a terminal printed.
     pub complaint: String,
+}
+
+impl Exit {
+    pub fn signal(&self) -> Option<i32> {
+        (129..=192).contains(&self.code).then(|| self.code - 128)
+    }
 }

@@ -30,8 +30,8 @@ pub(crate) struct Run {
     blocks: bool,
     launched: Instant,
     terminal: Option<Terminal>,
-    /// Whether the wrapper was last heard of between two steps, with no editor on the screen.
-    is_idle: bool,
+    /// Whether an editor may have left the screen in its own modes.
+    is_screen_taken: bool,
 }
 
 impl Run {
@@ -54,13 +54,14 @@ impl Run {
         let mut group = Group::beside_us(process::shell(job, &line).stdin(Stdio::piped()))?;
         terminal.lend(group.id()).inspect_err(|_| group.kill())?;
         group.close_input();
-        Ok(Self { link, group, blocks: true, launched: Instant::now(), terminal: Some(terminal), is_idle: false })
+        let is_screen_taken = job.edit.is_some();
+        Ok(Self { link, group, blocks: true, launched: Instant::now(), terminal: Some(terminal), is_screen_taken })
     }
 
     fn in_session(job: &Job, link: Link, line: &str, blocks: bool) -> io::Result<Self> {
         let errors = File::create(link.errors_path())?;
         let group = Group::in_new_session(process::shell(job, line).stderr(errors))?;
-        Ok(Self { link, group, blocks, launched: Instant::now(), terminal: None, is_idle: false })
+        Ok(Self { link, group, blocks, launched: Instant::now(), terminal: None, is_screen_taken: false })
     }
 
     pub fn poll(&mut self) -> Option<Report> {
@@ -71,7 +72,7 @@ impl Run {
         let status = self.group.status();
         if self.link.is_claimed() {
             let report = self.link.report();
-            self.is_idle |= matches!(report, Some(Report::Exited(_)));
+            self.is_screen_taken &= !matches!(&report, Some(Report::Exited(exit)) if exit.signal().is_none());
             return report;
         }
         let reason = match status {
@@ -119,10 +120,8 @@ impl Drop for Run {
     fn drop(&mut self) {
         let Some(terminal) = &mut self.terminal else { return };
         // The caller draws as soon as we return, so an editor gets no time to write anything more.
-        if !self.is_idle || self.group.status().is_none() {
-            self.group.kill();
-        }
-        if !self.is_idle {
+        self.group.kill();
+        if self.is_screen_taken {
             terminal.reset_screen();
         }
     }

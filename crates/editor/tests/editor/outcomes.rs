@@ -3,9 +3,9 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use followthrough_editor::{MAX_PLAN_BYTES, Outcome, Review};
+use followthrough_editor::{MAX_PLAN_BYTES, Outcome, Progress, Review};
 
-use crate::desk::{APPENDS, Desk, PLAN, READS, STAYS, edited, failure, finish, kept_file, signal};
+use crate::desk::{APPENDS, Desk, PLAN, READS, STAYS, edited, failure, finish, kept_file, signal, until};
 
 #[test]
 fn a_plan_that_was_read_and_left_is_unchanged() {
@@ -99,6 +99,18 @@ fn dropping_keeps_what_was_saved() {
     desk.wait_for_end_of(&editor);
     assert_eq!(Outcome::Edited(desk.kept_text()), edited());
     assert!(path.exists());
+}
+
+#[test]
+fn edits_stay_on_disk_until_the_caller_has_them() {
+    let desk = Desk::with_editor(APPENDS);
+    let mut review = desk.start(true);
+    until("the edit", || review.saved_edits().map(drop));
+    until("the outcome", || {
+        assert!(review.saved_edits().is_some());
+        (review.poll() == Progress::Done(edited())).then_some(())
+    });
+    assert!(desk.temporary_files().is_empty());
 }
 
 #[test]

@@ -12,6 +12,7 @@ use crate::desk::{APPENDS, Desk, PLAN, READS, STAYS, edited, failure, signal, un
 
 const QUESTION: &str = "The plan is unchanged. Approve it and start building? [y/N]";
 const PLAN_ON_SCREEN: &str = "1. Add a cache";
+const APPEND_IN_VIM: &str = ":call append(4, '3. Ship it')\r";
 const SHELL: &str = "env PS1=ready: bash --noprofile --norc";
 
 #[test]
@@ -54,7 +55,7 @@ struct Screen {
 impl Screen {
     fn open(inside: Inside) -> Self {
         let mut desk = Desk::new();
-        let path = format!("{}:{}", desk.home.join("bin").display(), env::var("PATH").unwrap());
+        let path = format!("{}:{}", desk.home.join("bin").display(), installed_programs());
         let root = desk.root.path().display().to_string();
         desk.set(&[("PATH", &path), ("LANG", "C.UTF-8"), ("EDITOR", "vim -u NONE -i NONE -N"), ("SHELL", "/bin/sh")]);
         desk.set(&[
@@ -127,7 +128,7 @@ impl Screen {
 
     fn press(&self, keys: &str) {
         match self.inside {
-            Inside::Kitty => self.kitty(&["send-text", keys]),
+            Inside::Kitty => self.kitty(&["send-text", &keys.replace('\\', r"\\")]),
             _ => self.tmux("outer", &["send-keys", "-l", keys]),
         };
     }
@@ -164,7 +165,7 @@ impl Screen {
 
     fn edits_and_confirms(&mut self) {
         self.start_vim();
-        self.press(":call append(4, '3. Ship it')\r:wq\r");
+        self.press(&format!("{APPEND_IN_VIM}:wq\r"));
         assert_eq!(self.outcome(), edited());
         self.read_and_press(":q\r");
         self.press("y\r");
@@ -202,9 +203,14 @@ impl Drop for Screen {
     }
 }
 
+/// With the folder that `npm test` installs zellij in.
+fn installed_programs() -> String {
+    format!("{}:{}/../../node_modules/.cache/zellij/bin", env::var("PATH").unwrap(), env!("CARGO_MANIFEST_DIR"))
+}
+
 #[expect(clippy::print_stderr, reason = "the test harness has no other way to skip")]
 fn lacks(programs: &[&str]) -> bool {
-    let missing = programs.iter().find(|program| which::which(program).is_err());
+    let missing = programs.iter().find(|program| which::which_in(program, Some(installed_programs()), "/").is_err());
     missing.inspect(|program| eprintln!("skipped: {program} is not installed")).is_some()
 }
 
@@ -213,6 +219,9 @@ fn tmux_shows_the_editor_and_the_question_in_a_popup() {
     let mut screen = Screen::open(Inside::Tmux);
     screen.edits_and_confirms();
     screen.survives_a_closed_pane(|screen| drop(screen.tmux("inner", &["display-popup", "-C"])));
+    screen.start_vim();
+    screen.tmux("inner", &["detach-client"]);
+    failure(screen.outcome(), "The editor `vim`");
 }
 
 #[test]
@@ -292,10 +301,16 @@ fn after_a_graphical_editor_the_question_gets_a_terminal() {
 fn ctrl_z_and_ctrl_c_do_not_reach_the_host() {
     for inside in [Inside::Nothing, Inside::Tmux] {
         let mut screen = Screen::open(inside);
-        // As Neovim does, it stops its whole group and waits to be continued.
-        let suspends = "trap 'resumed=1' CONT; kill -s TSTP 0; until [ $resumed ]; do sleep 0.1; done";
+        // As Neovim does, it stops its whole group and waits to be continued. It tries again, since it can be
+        // quicker than any person, and than the start of the wrapper's watcher.
+        let suspends = "trap 'resumed=1' CONT; until [ $resumed ]; do kill -s TSTP 0; sleep 1.5; done";
         screen.desk.program("suspends", &format!("{suspends}; {APPENDS}")).program("stays", STAYS);
         screen.start("EDITOR=suspends");
+        assert_eq!(screen.outcome(), edited());
+
+        // As nano does.
+        screen.desk.program("stops", &format!("kill -s STOP 0; {APPENDS}"));
+        screen.start("EDITOR=stops");
         assert_eq!(screen.outcome(), edited());
 
         screen.read_and_press("\x1a:q\r");
@@ -338,8 +353,8 @@ fn when_the_host_dies_the_editor_closes_and_names_what_was_saved() {
     for inside in [Inside::Tmux, Inside::Nothing] {
         let mut screen = Screen::open(inside);
         screen.start_vim();
-        screen.press("Go3. Ship it\x03:w\r");
-        screen.see("written");
+        screen.press(&format!("{APPEND_IN_VIM}:w\r:echo 'sa' 'ved'\r"));
+        screen.see("sa ved");
         signal("KILL", &screen.desk.wait_for("host.pid"));
         screen.see("What you saved is kept in");
         assert_eq!(Outcome::Edited(screen.desk.kept_text()), edited());
