@@ -7,7 +7,10 @@ export async function openTerminal(sandbox, command, cwd) {
   const tmux = (...args) => sandbox.finish(["tmux", "-u", "-S", socket, ...args], { cwd, env: { LANG: "C.UTF-8" } });
   await tmux("new-session", "-d", "-x", "130", "-y", "44", "-c", cwd, ...command);
   const screen = async () => (await tmux("capture-pane", "-p")).stdout;
-  const see = (pattern) => until(async () => pattern.exec(await screen())?.input, `${pattern} on the screen`);
+  const see = (pattern) =>
+    until(async () => pattern.exec(await screen())?.input, `${pattern} on the screen`).catch(async (error) => {
+      throw new Error(`${error.message}:\n${await screen()}`);
+    });
   return {
     screen,
     see,

@@ -1,6 +1,7 @@
 // Passes a host's hooks to Rust, and carries out the calls that Rust asks for.
 import { isMainThread } from "node:worker_threads";
 import addon from "./addon.cjs";
+import { describe } from "./errors.js";
 
 export type Fields = Record<string, unknown>;
 
@@ -25,8 +26,8 @@ export interface Answer {
   patch?: Fields;
   /** One more part for the message that the hook is about. */
   part?: Fields;
-  /** A tool that this model request goes without. */
-  withheld?: string;
+  /** Tools that this model request goes without. */
+  withheld?: string[];
   throw?: string | null;
   /** From `dispose`: Rust has work left, which must not keep the host from exiting. */
   lingers?: boolean;
@@ -125,9 +126,4 @@ async function invoke(root: Fields, path: string, input: unknown): Promise<unkno
   const method = names.pop() ?? "";
   const owner = names.reduce((parent: Fields, name: string) => parent[name] as Fields, root);
   return (owner[method] as (input: unknown) => unknown)(input);
-}
-
-export function describe(error: unknown): string {
-  const message = (error as { message?: unknown } | null)?.message;
-  return typeof message === "string" && message ? message : String(error);
 }

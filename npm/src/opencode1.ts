@@ -1,7 +1,8 @@
 // Registers with OpenCode 1 whatever Rust's manifest lists.
-import { type Bridge, type Fields, connect, describe } from "./bridge.js";
+import { type Bridge, type Fields, connect } from "./bridge.js";
 import { consultingHooks } from "./consulting.js";
 import { directoryCalls1 } from "./directories.js";
+import { describe } from "./errors.js";
 import { TO_SERVER, TO_TERMINALS, asCommand, fromCommand } from "./rpc.js";
 
 export interface Input {

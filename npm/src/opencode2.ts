@@ -1,7 +1,8 @@
 // Registers with OpenCode 2 whatever Rust's manifest lists.
-import { type Bridge, type Fields, connect, describe } from "./bridge.js";
+import { type Bridge, type Fields, connect } from "./bridge.js";
 import { registerConsulting } from "./consulting.js";
 import { directoryCalls2 } from "./directories.js";
+import { describe } from "./errors.js";
 import { forms } from "./forms.js";
 import { CHANNEL, HOST_GOAL } from "./rpc.js";
 
@@ -105,9 +106,9 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
 }
 
 async function brief({ sessionID, agent, system, tools }: Fields, { hook }: Bridge): Promise<void> {
-  const { text, withheld } = await hook("brief", { sessionID, agent });
+  const { text, withheld = [] } = await hook("brief", { sessionID, agent });
   if (text && Array.isArray(system)) system.push({ type: "text", text });
-  if (withheld && tools) delete (tools as Fields)[withheld];
+  for (const name of withheld) delete (tools as Fields | undefined)?.[name];
 }
 
 /** Shows the model what each prompt holds under `key`. A throw here would fail the turn. */

@@ -77,8 +77,8 @@ impl ServerHandler for Server {
     ) -> Result<ListToolsResult, ErrorData> {
         let runtime = self.start(Payload::default()).1;
         // This host has no named agents to keep a tool for, and its own plan tool is hooked instead.
-        let withheld = runtime.briefing().map(|briefing| briefing.tool);
-        let specs = runtime.tools().into_iter().filter(|spec| Some(spec.name) != withheld);
+        let withheld = runtime.briefing().map(|briefing| briefing.tools).unwrap_or_default();
+        let specs = runtime.tools().into_iter().filter(|spec| !withheld.contains(&spec.name));
         let tools = specs.map(|spec| Tool::new(spec.name, spec.description, rmcp::model::object(spec.input)));
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }

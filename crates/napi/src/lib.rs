@@ -2,6 +2,7 @@
 
 pub mod bridge;
 pub mod call;
+pub mod editor;
 pub mod judge;
 
 use std::collections::HashMap;

@@ -5,12 +5,12 @@ use serde_json::Value;
 
 use crate::{Result, Speaker};
 
-/// A tool that belongs to one agent in root sessions, and what that agent is told about it.
+/// Tools that belong to one agent in root sessions, and what that agent is told about them.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Briefing {
     pub agent: String,
     pub instruction: &'static str,
-    pub tool: &'static str,
+    pub tools: &'static [&'static str],
     /// The host's own tool for the same job, which that agent loses.
     pub replaced_tool: &'static str,
 }

@@ -13,11 +13,14 @@ use crate::agents::{
 use crate::{items, text};
 
 /// For the `config` hook. The host keeps a primary tool from subagents, whatever their agent.
-pub(super) fn permissions(Briefing { agent, tool, replaced_tool, .. }: &Briefing) -> Value {
+pub(super) fn permissions(Briefing { agent, tools, replaced_tool, .. }: &Briefing) -> Value {
+    let all = |action: &str| tools.iter().map(|tool| (*tool, action)).collect::<Value>();
+    let mut own = all("allow");
+    own[*replaced_tool] = "deny".into();
     json!({
-        "permission": { *tool: "deny" },
-        "agent": { agent: { "permission": { *tool: "allow", *replaced_tool: "deny" } } },
-        "experimental": { "primary_tools": [tool] },
+        "permission": all("deny"),
+        "agent": { agent: { "permission": own } },
+        "experimental": { "primary_tools": tools },
     })
 }
 

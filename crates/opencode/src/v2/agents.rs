@@ -44,9 +44,9 @@ impl OpenCode2 {
     /// What to add to one model request, and to take from it.
     pub(super) async fn brief(&self, briefing: &Briefing, session: &str, agent: &str) -> Value {
         if agent == briefing.agent && self.info(session).await.is_ok_and(|info| info["parentID"].is_null()) {
-            json!({ "text": briefing.instruction, "withheld": briefing.replaced_tool })
+            json!({ "text": briefing.instruction, "withheld": [briefing.replaced_tool] })
         } else {
-            json!({ "withheld": briefing.tool })
+            json!({ "withheld": briefing.tools })
         }
     }
 
