@@ -42,7 +42,11 @@ impl Workspace {
 
     /// The config as its files stand now, where `config` is as they stood at the start.
     pub fn current_config(&self) -> Config {
-        let base = if self.is_in_claude_code { config::claude_code_base(&self.environment) } else { Config::default() };
+        let base = if self.is_in_claude_code {
+            config::claude_code_base(&self.environment)
+        } else {
+            config::opencode_base(&self.environment, &self.directory)
+        };
         config::load(base, &self.environment, &self.directory, &self.plugin_options, &self.store)
     }
 }

@@ -8,7 +8,7 @@ use followthrough_runtime::store::NewJob;
 use followthrough_runtime::{
     CommandReply, CommandSpec, Error, Event, EventKind, Feature, Level, Result, Runtime, ToolSpec,
 };
-use followthrough_transcript::Ending;
+use followthrough_transcript::{Ending, Reminder};
 use serde_json::{Value, json};
 
 use super::announcement::{Announcement, Occasion};
@@ -22,8 +22,14 @@ const TOOL_ACTIONS: [&str; 6] = ["on", "off", "short", "long", "toggle", "status
 /// Speech, if it is configured. It stays while it is muted.
 pub fn feature(options: &Options) -> Option<Rc<dyn Feature>> {
     options.speech.enabled.then(|| {
-        let mut events =
-            vec![EventKind::Settled, EventKind::Asked, EventKind::Answered, EventKind::Input, EventKind::Deleted];
+        let mut events = vec![
+            EventKind::Settled,
+            EventKind::Asked,
+            EventKind::Answered,
+            EventKind::Input,
+            EventKind::Prompted,
+            EventKind::Deleted,
+        ];
         events.extend((!options.speech.reflection.wait_for_verdict).then_some(EventKind::Stopped));
         Rc::new(Speech { events }) as _
     })
@@ -64,8 +70,10 @@ impl Feature for Speech {
             Event::Answered(id) => runtime.workspace.store.cancel_keyed_job(SPEECH_JOB, &job_key(session, id)),
             Event::Stopped => announce_unjudged(runtime, session).await,
             // Claude Code's hook is gone by the time that an announcement fails.
-            Event::Input => cancel().and_then(|()| runtime.show_job_notices(session)),
-            Event::Deleted => cancel(),
+            Event::Input => runtime.show_job_notices(session),
+            // A reminder that has waited for a turn comes just as its result is being spoken.
+            Event::Prompted(prompt) if prompt.typed.as_deref().and_then(Reminder::read).is_some() => Ok(()),
+            Event::Prompted(_) | Event::Deleted => cancel(),
             _ => Ok(()),
         };
         if let Err(error) = handled {
@@ -95,7 +103,12 @@ async fn announce_unjudged(runtime: &Rc<Runtime>, session: &str) -> Result<()> {
         return Ok(());
     };
     let turn = snapshot.turn;
-    if turn.ending != Ending::Finished || turn.is_child || turn.has_background_work || snapshot.has_host_goal {
+    if turn.ending != Ending::Finished
+        || turn.is_child
+        || turn.is_monitor()
+        || turn.has_background_work
+        || snapshot.has_host_goal
+    {
         return Ok(());
     }
     announce(runtime, session, &turn.id, (Occasion::Unjudged, &turn.reply()))
