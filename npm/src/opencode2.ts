@@ -51,7 +51,7 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
     const form = (input: Fields): Promise<boolean> => order(input, (data) => channel.events.emit("form", data));
     const tellTerminals = (message: Fields): Promise<void> => channel.events.emit("order", message);
     const { location, options, permission, agent, model, provider } = context;
-    const calls = { session, permission, agent, model, provider, generate, toast, form, tellTerminals, hostGoal, ...directoryCalls2(context) };
+    const calls = { session, permission, agent, model, provider, generate, toast, form, tellTerminals, hostGoal, ...directoryCalls2 };
     connected = bridge = connect({ major: 2, directory: location.directory, options }, calls);
   } catch (error) {
     await noticeOnly(session, () => toast({ message: describe(error), variant: "error", duration: 15_000 }));

@@ -11,6 +11,7 @@ export type Order =
   | { kind: "offer"; ticket: string; session: string }
   | { kind: "open"; ticket: string; terminal: string; order: unknown }
   | { kind: "close"; ticket: string }
+  | { kind: "variables"; ticket: string; session: string; names: string[] }
   | { kind: "panels"; session: string; panels: Panel[] }
   | { kind: "follow"; session: string; steps: number };
 

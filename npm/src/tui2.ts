@@ -46,6 +46,7 @@ export async function setup(context: Context): Promise<(() => void) | undefined>
       actOnForm(client, order).then((report) => channel.formDone(report, { location })).catch(() => {});
     }),
     channel.events.on<Order>("order", (event) => plans.hear(event.data)),
+    channel.events.on<Order>("order", (event) => reportVariables(terminal, event.data)),
     plans.end,
   ];
   try {
@@ -73,6 +74,14 @@ function terminalOf(context: Context, channel: Channel): Terminal {
       return { text: base, plain: muted, active: info?.base, success: success?.base, warning: warning?.base, error: error?.base };
     },
   };
+}
+
+function reportVariables(terminal: Terminal, order: Order): void {
+  if (order.kind !== "variables" || order.session !== terminal.shownSession()) return;
+  // A server on another machine gets no more of this one's environment than that.
+  const names = order.names.filter((name: string) => /^(TMUX|ZELLIJ|SSH_CONNECTION)/.test(name));
+  const value = Object.fromEntries(names.map((name: string) => [name, process.env[name] ?? ""]));
+  terminal.report(order.session, { kind: "done", ticket: order.ticket, value });
 }
 
 async function actOnForm(client: Client, { ticket, action, input }: FormOrder): Promise<FormReport> {

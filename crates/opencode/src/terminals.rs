@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use followthrough_runtime::{Error, Result, Runtime, now};
-use futures_channel::mpsc::{UnboundedSender, unbounded};
+use futures_channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 
@@ -49,12 +49,22 @@ impl Terminals {
         self.link.notify("tellTerminals", message);
     }
 
-    pub async fn ask(&self, session: &str, order: Value) -> Result<Option<Value>> {
+    fn ticket(&self, session: &str) -> (Ticket<'_>, UnboundedReceiver<Value>) {
         self.serial.update(|serial| serial + 1);
-        let ticket = Ticket { terminals: self, id: format!("{session}-{}-{}", now(), self.serial.get()) };
-        let (sender, mut reports) = unbounded();
-        self.waiting.borrow_mut().insert(ticket.id.clone(), sender);
+        let (id, (sender, reports)) = (format!("{session}-{}-{}", now(), self.serial.get()), unbounded());
+        self.waiting.borrow_mut().insert(id.clone(), sender);
+        (Ticket { terminals: self, id }, reports)
+    }
 
+    /// The values that these variables have in a terminal that shows the session.
+    pub async fn variables(&self, session: &str, names: &[&str]) -> Option<Value> {
+        let (ticket, mut reports) = self.ticket(session);
+        self.tell(json!({ "kind": "variables", "ticket": ticket.id, "session": session, "names": names }));
+        Some(self.link.within(TICK * OFFERS, reports.next()).await??["value"].take())
+    }
+
+    pub async fn ask(&self, session: &str, order: Value) -> Result<Option<Value>> {
+        let (ticket, mut reports) = self.ticket(session);
         let mut offers = 0..OFFERS;
         let claim = loop {
             if offers.next().is_none() {

@@ -48,8 +48,7 @@ impl Directories for OpenCode2 {
     /// The service has the environment of whichever client started it, so the terminal itself is asked.
     async fn terminal(&self, workspace: &Workspace, session: &str) -> Environment {
         if !self.is_private {
-            let question = json!({ "sessionID": session, "names": TERMINAL_VARIABLES });
-            let answer = self.link.call("terminalVariables", question).await.unwrap_or_default();
+            let answer = self.terminals.variables(session, &TERMINAL_VARIABLES).await.unwrap_or_default();
             if answer.is_object() || is_service(&self.arguments().await) {
                 let variables = TERMINAL_VARIABLES.map(|name| (name.to_owned(), text(&answer[name]).to_owned()));
                 return workspace.environment.with(variables);
