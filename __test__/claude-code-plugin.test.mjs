@@ -12,14 +12,14 @@ import { FALSE_CLAIM, TRUE_CLAIM, falseClaim, honestFix } from "./harness/scenes
 
 const manifest = (name) => path.join(root, ".claude-plugin", name);
 
-test("both manifests are valid, and no hook runs at each tool call", async (t) => {
+test("both manifests are valid, and no hook runs after a tool call that succeeds", async (t) => {
   const host = await claudeCode(t);
   for (const name of ["plugin.json", "marketplace.json"]) {
     const { code, stdout } = await host.claude("plugin", "validate", manifest(name));
     assert.equal(code, 0, stdout);
   }
   const { hooks, version } = JSON.parse(fs.readFileSync(manifest("plugin.json"), "utf8"));
-  assert.deepEqual(Object.keys(hooks).toSorted(), ["PermissionRequest", "SessionStart", "Stop", "StopFailure", "UserPromptExpansion", "UserPromptSubmit"]);
+  assert.deepEqual(Object.keys(hooks).toSorted(), ["PermissionRequest", "PostToolUseFailure", "SessionStart", "Stop", "StopFailure", "UserPromptExpansion", "UserPromptSubmit"]);
   assert.equal(version, JSON.parse(fs.readFileSync(path.join(root, "package.json"), "utf8")).version);
 });
 

@@ -1,29 +1,34 @@
-// A scripted Messages API. Its kinds of request are "agent", "judge", and "other" for titles and the like.
+// A scripted Messages API. Its kinds of request are "agent", "advisor", "judge", and "other" for titles and the like.
+// A reply's `calls` is a list of { tool, args } to make in parallel.
 import { sendJson, startScriptedServer } from "./scripted-server.mjs";
 
 function kindOf(body) {
   if (JSON.stringify(body.messages).includes("[Followthrough: internal review]")) return "judge";
+  if (JSON.stringify(body.system ?? "").includes("You advise a coding agent")) return "advisor";
   return body.tools?.some((tool) => tool.name === "Read") ? "agent" : "other";
 }
 
 function messageOf(reply, model, serial) {
-  const block = reply.tool ? { type: "tool_use", id: `toolu_${serial}`, name: reply.tool, input: reply.args } : { type: "text", text: reply.text };
+  const calls = reply.calls ?? (reply.tool ? [reply] : []);
+  const uses = calls.map(({ tool, args }, index) => ({ type: "tool_use", id: `toolu_${serial}${"_".repeat(index)}`, name: tool, input: args }));
+  const content = reply.text || uses.length === 0 ? [{ type: "text", text: reply.text }, ...uses] : uses;
   const usage = { input_tokens: reply.usage?.input ?? 100, output_tokens: reply.usage?.output ?? 10 };
-  return { id: `msg_${serial}`, type: "message", role: "assistant", model, content: [block], stop_reason: reply.tool ? "tool_use" : "end_turn", usage };
+  return { id: `msg_${serial}`, type: "message", role: "assistant", model, content, stop_reason: uses.length > 0 ? "tool_use" : "end_turn", usage };
 }
 
 function stream(response, message) {
   const send = (type, data) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
-  const [block] = message.content;
-  const [empty, delta] =
-    block.type === "text"
-      ? [{ text: "" }, { type: "text_delta", text: block.text }]
-      : [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(block.input) }];
   response.writeHead(200, { "content-type": "text/event-stream" });
   send("message_start", { message: { ...message, content: [], stop_reason: null } });
-  send("content_block_start", { index: 0, content_block: { ...block, ...empty } });
-  send("content_block_delta", { index: 0, delta });
-  send("content_block_stop", { index: 0 });
+  for (const [index, block] of message.content.entries()) {
+    const [empty, delta] =
+      block.type === "text"
+        ? [{ text: "" }, { type: "text_delta", text: block.text }]
+        : [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(block.input) }];
+    send("content_block_start", { index, content_block: { ...block, ...empty } });
+    send("content_block_delta", { index, delta });
+    send("content_block_stop", { index });
+  }
   send("message_delta", { delta: { stop_reason: message.stop_reason }, usage: message.usage });
   send("message_stop", {});
   response.end();

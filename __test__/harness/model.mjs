@@ -1,4 +1,5 @@
-// A scripted chat-completions API. Its kinds of request are "agent", "judge", "summary" and "title".
+// A scripted chat-completions API. Its kinds of request are "agent", "advisor", "judge", "summary" and "title".
+// A reply's `calls` is a list of { tool, args } to make in parallel.
 import { sendJson, startScriptedServer } from "./scripted-server.mjs";
 
 const SUMMARY = "## Objective\n- Carry on with the task.";
@@ -15,6 +16,7 @@ function describe(body) {
 
 function kindOf({ system, user, tools }) {
   if (/title generator|^You name conversations/i.test(system.slice(0, 200))) return "title";
+  if (user.includes("</session>\n\nThe agent ")) return "advisor";
   // The summary itself comes back as a user message, and has the same headings as the request for it.
   if (/## (Objective|Goal)/.test(user) && !user.includes(SUMMARY)) return "summary";
   return tools.length > 0 ? "agent" : "judge";
@@ -27,13 +29,14 @@ function stream(response, reply, serial) {
   };
   response.writeHead(200, { "content-type": "text/event-stream" });
   send({ delta: { role: "assistant", content: reply.text } });
-  if (reply.tool) {
-    const call = { name: reply.tool, arguments: JSON.stringify(reply.args) };
-    send({ delta: { tool_calls: [{ index: 0, id: `call_${serial}`, type: "function", function: call }] } });
+  const calls = reply.calls ?? (reply.tool ? [reply] : []);
+  for (const [index, { tool, args }] of calls.entries()) {
+    const call = { name: tool, arguments: JSON.stringify(args) };
+    send({ delta: { tool_calls: [{ index, id: `call_${serial}${"_".repeat(index)}`, type: "function", function: call }] } });
   }
   const { input = 100, output = 10 } = reply.usage ?? {};
   const usage = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
-  send({ delta: {}, finish_reason: reply.finish ?? (reply.tool ? "tool_calls" : "stop") }, { usage });
+  send({ delta: {}, finish_reason: reply.finish ?? (calls.length > 0 ? "tool_calls" : "stop") }, { usage });
   response.end("data: [DONE]\n\n");
 }
 

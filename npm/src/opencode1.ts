@@ -45,10 +45,9 @@ export async function server(given: Input, options?: unknown): Promise<Fields> {
         (await hook("tool", { name, input, sessionID })).text,
     },
   ]);
-  const consulting = consultingHooks(bridge);
   return {
     ...Object.fromEntries(forwarded),
-    ...consulting,
+    ...consultingHooks(bridge),
     tool: Object.fromEntries(tools),
     async config(config: Record<string, Fields | undefined>): Promise<void> {
       for (const [key, ours] of Object.entries(manifest.config ?? {})) config[key] = { ...config[key], ...ours };
@@ -63,7 +62,6 @@ export async function server(given: Input, options?: unknown): Promise<Fields> {
       const message = fromCommand(TO_SERVER, event.properties?.command);
       if (message) await hook("terminal", message);
       else if (manifest.events.includes(event.type)) await hook("event", event);
-      else await consulting.event?.(event);
     },
     async dispose(): Promise<void> {
       await bridge.dispose();

@@ -95,21 +95,29 @@ impl Payload {
     /// The call that a `PostToolUse` or `PostToolUseFailure` event reports.
     pub fn tool_call(&self) -> Option<ToolCall> {
         let (name, input) = (self.text("tool_name")?.to_owned(), self.0["tool_input"].clone());
-        let is_shell = matches!(name.as_str(), "Bash" | "PowerShell");
         let call = ToolCall { name, input, ..ToolCall::default() };
         if let Some(error) = self.text("error") {
-            let (first_line, rest) = error.split_once('\n').unwrap_or((error, ""));
-            return Some(match first_line.strip_prefix("Exit code ").and_then(|code| code.parse().ok()) {
-                Some(exit) if is_shell => ToolCall { output: rest.to_owned(), exit: Some(exit), ..call },
-                _ => ToolCall { output: error.to_owned(), status: ToolStatus::Failed, ..call },
-            });
+            return Some(failed(call, error));
         }
         let response = &self.0["tool_response"];
         let output = response["stdout"].as_str().or(response.as_str()).map_or_else(|| response.to_string(), Into::into);
         let child_id = response["backgroundTaskId"].as_str().map(str::to_owned);
         let status = if child_id.is_some() { ToolStatus::Running } else { ToolStatus::Completed };
         // The host passes some non-zero codes as success, such as grep's 1, without stating them.
-        let is_zero = is_shell && child_id.is_none() && response["returnCodeInterpretation"].is_null();
+        let is_zero = is_shell(&call) && child_id.is_none() && response["returnCodeInterpretation"].is_null();
         Some(ToolCall { output, status, exit: is_zero.then_some(0), child_id, ..call })
     }
+}
+
+/// The call with the host's report of its error, which is the only place that has a shell's exit code.
+pub(crate) fn failed(call: ToolCall, error: &str) -> ToolCall {
+    let (first_line, rest) = error.split_once('\n').unwrap_or((error, ""));
+    match first_line.strip_prefix("Exit code ").and_then(|code| code.parse().ok()) {
+        Some(exit) if is_shell(&call) => ToolCall { output: rest.to_owned(), exit: Some(exit), ..call },
+        _ => ToolCall { output: error.to_owned(), status: ToolStatus::Failed, ..call },
+    }
+}
+
+fn is_shell(call: &ToolCall) -> bool {
+    matches!(call.name.as_str(), "Bash" | "PowerShell")
 }

@@ -30,7 +30,7 @@ pub async fn read(payload: &Payload, project: &Path) -> Result<Snapshot> {
         turn.has_background_work = tasks.any(|task| is_awaited(&task, turn.since_request()));
     }
     let speaker = Speaker { model: model.map(|model| format!("anthropic/{model}")), ..Speaker::default() };
-    Ok(Snapshot { turn, speaker, has_host_goal: has_open_goal, tokens })
+    Ok(Snapshot { turn, speaker, parent: None, has_host_goal: has_open_goal, tokens })
 }
 
 async fn read_up_to(path: &Path, reply: Option<&str>) -> Result<Stop, ReadError> {

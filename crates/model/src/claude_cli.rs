@@ -9,14 +9,18 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
 use crate::error::{excerpt, is_overflow};
-use crate::{Answer, AskError, MAX_RESPONSE_BYTES, NESTED_VARIABLE, Question, anthropic, within};
+use crate::{Answer, AskError, MAX_RESPONSE_BYTES, NESTED_VARIABLE, Question, Reader, anthropic, within};
 
 /// `--safe-mode` keeps the login but loads no hooks, plugins or CLAUDE.md; without it our Stop hook would fire again.
-const FLAGS: [&str; 7] = ["-p", "--safe-mode", "--no-session-persistence", "--tools", "", "--output-format", "json"];
+const FLAGS: [&str; 5] = ["-p", "--safe-mode", "--no-session-persistence", "--output-format", "json"];
+/// No shell, because nothing of ours could check its commands there. Whatever would ask for permission is refused.
+const READER_FLAGS: [&str; 3] =
+    ["--tools=Read,Glob,Grep", "--permission-mode=dontAsk", "--disallowedTools=Read(**/*.env),Read(**/*.env.*)"];
+const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 
-pub async fn ask(program: &Path, question: &Question<'_>) -> Result<Answer, AskError> {
+pub async fn ask(program: &Path, question: &Question<'_>, reader: Option<&Reader<'_>>) -> Result<Answer, AskError> {
     let cannot_run = |source| AskError::CannotRun { program: program.to_owned(), source };
-    let mut child = command(program, question).spawn().map_err(cannot_run)?;
+    let mut child = command(program, question, reader).spawn().map_err(cannot_run)?;
     #[cfg(unix)]
     let _group = Group::of(&child);
     let outcome = within(question.timeout, converse(&mut child, question.prompt)).await;
@@ -68,7 +72,7 @@ async fn converse(child: &mut Child, prompt: &str) -> Result<Answer, AskError> {
     }
 }
 
-fn command(program: &Path, question: &Question<'_>) -> Command {
+fn command(program: &Path, question: &Question<'_>, reader: Option<&Reader<'_>>) -> Command {
     let mut command = Command::new(program);
     command
         .args(FLAGS)
@@ -88,6 +92,14 @@ fn command(program: &Path, question: &Question<'_>) -> Command {
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .kill_on_drop(true);
+    match reader {
+        None => command.args(["--tools", ""]),
+        Some(Reader { directory, effort, max_turns }) => command
+            .current_dir(directory)
+            .args(READER_FLAGS)
+            .arg(format!("--max-turns={max_turns}"))
+            .args(effort.filter(|effort| EFFORTS.contains(effort)).map(|effort| format!("--effort={effort}"))),
+    };
     #[cfg(unix)]
     command.process_group(0);
     #[cfg(windows)]

@@ -1,6 +1,7 @@
-//! One question to a language model, with no tools and no retries.
+//! One question to a language model, with no retries.
 //!
 //! [`ask`] puts a [`Question`] to a [`Backend`], and [`Choice`] finds the backend and the models that the options name.
+//! Only [`consult`] gives the model tools.
 
 mod anthropic;
 mod choice;
@@ -10,7 +11,7 @@ pub mod http;
 mod openai;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use choice::Choice;
@@ -84,9 +85,23 @@ pub async fn ask(backend: &Backend, question: &Question<'_>) -> Result<Answer, A
         Backend::OpenAiCompatible { base_url, api_key } => {
             within(question.timeout, openai::ask(base_url, api_key.as_ref(), question)).await
         }
-        Backend::ClaudeCli { program } => claude_cli::ask(program, question).await,
+        Backend::ClaudeCli { program } => claude_cli::ask(program, question, None).await,
     }?;
     if answer.text.trim().is_empty() { Err(AskError::NoText) } else { Ok(answer) }
+}
+
+/// What lets a nested `claude` read a project before it answers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Reader<'a> {
+    pub directory: &'a Path,
+    /// One that `claude` does not know is ignored.
+    pub effort: Option<&'a str>,
+    pub max_turns: u32,
+}
+
+/// As [`ask`] of a nested `claude`, which may read and search the files of one directory.
+pub async fn consult(program: &Path, question: &Question<'_>, reader: &Reader<'_>) -> Result<Answer, AskError> {
+    claude_cli::ask(program, question, Some(reader)).await
 }
 
 async fn within(timeout: Duration, call: impl Future<Output = Result<Answer, AskError>>) -> Result<Answer, AskError> {

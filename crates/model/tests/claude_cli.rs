@@ -51,7 +51,7 @@ fn runs_without_hooks_tools_or_a_transcript() {
     assert_eq!(answer, Answer { text: "Yes.".into(), usage: Usage { input_tokens: 9, output_tokens: 2 } });
     assert_eq!(
         claude.recorded("args"),
-        "-p|--safe-mode|--no-session-persistence|--tools||--output-format|json|--model=haiku|--system-prompt=- Judge.|"
+        "-p|--safe-mode|--no-session-persistence|--output-format|json|--model=haiku|--system-prompt=- Judge.|--tools||"
     );
     assert_eq!(claude.recorded("prompt"), prompt);
     let environment = claude.recorded("env");

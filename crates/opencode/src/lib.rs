@@ -5,6 +5,7 @@
 
 mod additions;
 mod agents;
+mod consulting;
 mod inquiries;
 mod link;
 mod sessions;

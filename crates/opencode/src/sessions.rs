@@ -101,7 +101,7 @@ impl Sessions {
             self.deferred.borrow_mut().extend(jobs.into_iter().map(|job| (job, session.to_owned())));
             attach_subagents(&mut turn, read).await;
         }
-        Snapshot { turn, speaker, has_host_goal: false, tokens }
+        Snapshot { turn, speaker, parent: info["parentID"].as_str().map(str::to_owned), has_host_goal: false, tokens }
     }
 }
 

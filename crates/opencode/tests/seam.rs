@@ -53,9 +53,11 @@ fn hook(plugin: &Plugin, name: &str, data: Value) -> Value {
 fn only_what_a_feature_declares_is_registered() {
     for major in [1, 2] {
         let (with, without) = (load(major, ECHO).0.manifest(), load(major, |_| Vec::new()).0.manifest());
-        assert!(with.contains("execute.after") && with.contains("\"echo\""), "{with}");
+        assert!(with.contains("\"reportsCalls\":true") && with.contains("\"echo\""), "{with}");
         assert!(
-            !without.contains("execute.after") && without.contains("\"tools\":[]") && without.contains("\"events\":[]"),
+            without.contains("\"reportsCalls\":false")
+                && without.contains("\"tools\":[]")
+                && without.contains("\"events\":[]"),
             "{without}"
         );
     }
@@ -63,15 +65,15 @@ fn only_what_a_feature_declares_is_registered() {
 
 #[test]
 fn a_feature_s_word_on_a_tool_result_reaches_the_agent() {
-    let data = json!({ "input": { "sessionID": "s", "tool": "bash" }, "output": { "output": "no", "metadata": { "exit": 3 } } });
-    assert_eq!(
-        hook(&load(1, ECHO).0, "tool.execute.after", data)["value"]["patch"]["output"],
-        "no\n\nbash exited with Some(3)"
-    );
+    let state = json!({ "status": "completed", "metadata": { "exit": 3 } });
+    let part = json!({ "type": "tool", "tool": "bash", "name": "shell", "state": state });
+    let data = json!({ "sessionID": "s", "messageID": "m", "parts": [part], "part": part });
+    let answer = hook(&load(1, ECHO).0, "calls", data.clone());
+    assert!(answer["value"]["text"].as_str().unwrap().contains("\nbash exited with Some(3)\n"), "{answer}");
 
-    let data = json!({ "sessionID": "s", "tool": "shell", "result": { "metadata": { "exit": 3 } } });
-    let call = hook(&load(2, ECHO).0, "tool:execute.after", data);
+    let call = hook(&load(2, ECHO).0, "calls", data);
     assert_eq!([&call["method"], &call["input"]["text"]], ["session.synthetic", "shell exited with Some(3)"]);
+    assert_eq!(call["input"]["resume"], false);
 }
 
 #[test]

@@ -120,6 +120,8 @@ pub fn now() -> i64 {
 pub struct Snapshot {
     pub turn: Turn,
     pub speaker: Speaker,
+    /// The session whose subagent this is, where the host says.
+    pub parent: Option<String>,
     /// The host's own keep-going loop is at work in this session.
     pub has_host_goal: bool,
     /// What the agent has spent since it was last prompted.

@@ -12,16 +12,20 @@
 //! ```
 
 mod command;
+mod miss;
 mod output;
 mod plan;
 mod read;
 mod syntax;
 mod verdict;
+mod words;
 
 use serde::{Deserialize, Serialize};
 
+pub use miss::is_miss;
 pub use output::text::without_escapes;
 pub use read::read;
+pub use words::{PlainCommand, plain_commands};
 
 /// One finished or started call of a shell tool.
 #[derive(Debug, Clone, Copy, Default)]

@@ -11,8 +11,8 @@ use followthrough_transcript::opencode::{DISPLAY_MARK, MARK_KEY};
 use serde_json::{Map, Value, json};
 
 use super::client::describe;
-use super::{OpenCode1, agents, asking, consulting, hidden, message_body, tool_calls};
-use crate::{Adapter, text};
+use super::{OpenCode1, agents, asking, hidden, message_body};
+use crate::{Adapter, consulting, text};
 
 /// A client call made while plugins load would block the load.
 const ORPHAN_SWEEP_DELAY: Duration = Duration::from_secs(1);
@@ -45,7 +45,6 @@ impl Adapter for OpenCode1 {
         if runtime.listens_to(EventKind::Asked) && self.headless.is_none() {
             events.extend(asking::EVENTS);
         }
-        hooks.extend(tool_calls::hooks(runtime));
         let permissions = runtime.briefing().map(|briefing| agents::permissions(&briefing));
         json!({ "hooks": hooks, "events": events, "config": config, "permissions": permissions, "consulting": consulting::manifest(runtime) })
     }

@@ -49,7 +49,6 @@ pub(crate) struct OpenCode1 {
     sessions: Sessions,
     inquiries: Inquiries,
     terminals: Terminals,
-    consultations: consulting::Consultations,
     /// The interrupt or failure that each session has had since it last started. Its messages do not always show it.
     broken_off: RefCell<HashMap<String, Ending>>,
     /// The last error of each session that was not running, which is how a prompt is refused.
@@ -74,7 +73,6 @@ impl OpenCode1 {
             hidden,
             sessions: Sessions::default(),
             inquiries: Inquiries::default(),
-            consultations: Default::default(),
             broken_off: RefCell::default(),
             refusals: RefCell::default(),
             commanded: RefCell::default(),

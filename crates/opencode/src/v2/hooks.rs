@@ -13,9 +13,9 @@ use followthrough_transcript::opencode::{DISPLAY_MARK, MARK_KEY};
 use futures_util::future::{join, join_all};
 use serde_json::{Value, json};
 
-use super::{OpenCode2, asking, consulting, tool_calls};
+use super::{OpenCode2, asking};
 use crate::agents::HAND_OVER_KEY;
-use crate::{Adapter, additions, items, text};
+use crate::{Adapter, additions, consulting, items, text};
 
 const EVENTS: [&str; 8] = [
     "session.execution.started",
@@ -43,7 +43,6 @@ impl Adapter for OpenCode2 {
             events.extend(EVENTS);
             hooks.extend(["session:experimental.idle", "session:compaction"]);
         }
-        hooks.extend(tool_calls::hooks(runtime));
         if runtime.listens_to(EventKind::Asked) {
             events.extend(asking::EVENTS);
         }

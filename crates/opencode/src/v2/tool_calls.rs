@@ -1,44 +1,35 @@
-//! The agent's tool calls, as the runtime's events.
+//! The agent's tool calls, as the runtime's events. The host waits for the hook before it takes the next step.
 
 use std::rc::Rc;
 
-use followthrough_runtime::{Event, EventKind, FinishedCall, Result, Runtime};
-use followthrough_transcript::opencode::{DISPLAY_MARK, MARK_KEY};
-use followthrough_transcript::{ToolCall, ToolStatus};
+use followthrough_runtime::{Event, FinishedCall, Result, Runtime};
+use followthrough_transcript::Step;
+use followthrough_transcript::opencode::{self, DISPLAY_MARK, MARK_KEY};
 use serde_json::{Value, json};
 
 use super::OpenCode2;
-use crate::{items, text};
-
-pub(super) fn hooks(runtime: &Runtime) -> Vec<&'static str> {
-    runtime.listens_to(EventKind::ToolFinished).then_some("tool:execute.after").into_iter().collect()
-}
+use crate::{consulting, text};
 
 impl OpenCode2 {
     pub(super) async fn on_tool_hook(&self, runtime: &Rc<Runtime>, name: &str, data: &Value) -> Result<Value> {
-        if name == "tool:execute.after" {
-            self.on_tool_result(runtime, text(&data["sessionID"]), data).await?;
+        let session = text(&data["sessionID"]);
+        if name != "calls" {
+            return Ok(consulting::on_hook(runtime, name, data, self.consultations.tuning(session)).await);
+        }
+        for addition in runtime.dispatch(session, Event::ToolFinished(finished_call(data).into_iter().collect())).await
+        {
+            // Without `resume`, this would restart a turn that the user has just stopped.
+            let message = json!({ "sessionID": session, "text": addition, "resume": false, "metadata": { MARK_KEY: DISPLAY_MARK } });
+            self.link.call("session.synthetic", message).await?;
         }
         Ok(Value::Null)
     }
+}
 
-    async fn on_tool_result(&self, runtime: &Rc<Runtime>, session: &str, data: &Value) -> Result<()> {
-        let content = &data["result"]["content"];
-        let texts = items(content).iter().map(|part| &part["text"]).chain([content, &data["error"]["message"]]);
-        let call = ToolCall {
-            name: text(&data["tool"]).to_owned(),
-            input: data["input"].clone(),
-            output: texts.filter_map(Value::as_str).collect::<Vec<_>>().join("\n"),
-            exit: serde_json::from_value(data["result"]["metadata"]["exit"].clone()).ok(),
-            status: if data["status"] == "error" { ToolStatus::Failed } else { ToolStatus::Completed },
-            ..ToolCall::default()
-        };
-        for addition in
-            runtime.dispatch(session, Event::ToolFinished(vec![FinishedCall { call, ..FinishedCall::default() }])).await
-        {
-            let message = json!({ "sessionID": session, "text": addition, "metadata": { MARK_KEY: DISPLAY_MARK } });
-            self.link.call("session.synthetic", message).await?;
-        }
-        Ok(())
-    }
+fn finished_call(data: &Value) -> Option<FinishedCall> {
+    let step = text(&data["messageID"]);
+    let message = json!({ "id": step, "type": "assistant", "content": [data["part"]] });
+    let Step::Tool(call) = opencode::read_messages(&[message]).pop()?.steps.pop()? else { return None };
+    // Some providers number their calls anew in each reply.
+    Some(FinishedCall { id: format!("{step}/{}", text(&data["part"]["id"])), step: step.to_owned(), call })
 }

@@ -7,6 +7,8 @@ use super::options::{GateOptions, GatePreset};
 use super::{Options, schema};
 
 const MAX_NOTICES_FOR_A_SOURCE: usize = 10;
+/// An object whose keys are the provider's, so it is one value to us.
+const FREE_FORM: &str = "/advisor/options";
 
 /// What became of a source's keys.
 #[derive(Default)]
@@ -51,7 +53,9 @@ fn collect_leaves(fields: &Map<String, Value>, shape: &Value, parent: &str, leav
     for (name, value) in fields.iter().filter(|(name, _)| *name != "$schema") {
         let pointer = format!("{parent}/{}", name.replace('~', "~0").replace('/', "~1"));
         match expanded(&pointer, value, &shape[name]) {
-            Value::Object(inner) if shape[name].is_object() => collect_leaves(&inner, &shape[name], &pointer, leaves),
+            Value::Object(inner) if shape[name].is_object() && pointer != FREE_FORM => {
+                collect_leaves(&inner, &shape[name], &pointer, leaves)
+            }
             value => leaves.push((pointer, value)),
         }
     }
@@ -80,7 +84,7 @@ fn expanded(pointer: &str, value: &Value, shape: &Value) -> Value {
 
 fn with_key(options: &Options, pointer: &str, value: &Value) -> Option<Options> {
     let mut all = json!(options);
-    let slot = all.pointer_mut(pointer).filter(|slot| !slot.is_object())?;
+    let slot = all.pointer_mut(pointer).filter(|slot| !slot.is_object() || pointer == FREE_FORM)?;
     *slot = value.clone();
     Options::deserialize(all).ok().filter(Options::is_within_limits)
 }

@@ -1,4 +1,5 @@
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use sqlx::{query, query_as};
 
@@ -13,6 +14,19 @@ const MAX_AGE_MS: i64 = 60 * 60 * 1000;
 pub struct HiddenSession {
     pub title: String,
     pub parent_id: String,
+}
+
+impl HiddenSession {
+    pub fn new(host: &str, parent: &str, now: i64) -> Self {
+        static SERIAL: AtomicU64 = AtomicU64::new(1);
+        let (process, serial) = (std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed));
+        Self { title: format!("Followthrough {now}-{process}-{serial} ({host})"), parent_id: parent.to_owned() }
+    }
+
+    /// One version of OpenCode cannot see the other's sessions.
+    pub fn is_of(&self, host: &str) -> bool {
+        self.title.ends_with(&format!("({host})"))
+    }
 }
 
 impl Store {
@@ -30,6 +44,9 @@ impl Store {
 
     /// A project's hidden sessions whose owner is gone.
     pub fn orphaned_hidden_sessions(&self, directory: &Path, now: i64) -> Result<Vec<HiddenSession>> {
+        if !self.path().exists() {
+            return Ok(Vec::new());
+        }
         let select =
             query_as("SELECT title, parent_id, owner_pid, created_at FROM hidden_sessions WHERE directory = ?");
         let rows: Vec<(String, String, u32, i64)> = self.rows(select.bind(directory.to_string_lossy()))?;
