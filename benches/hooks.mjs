@@ -8,7 +8,7 @@ import { FILES } from "../__test__/harness/project.mjs";
 import { root } from "../scripts/shared.mjs";
 
 const PROGRAMS = ["opencode-1", "opencode-2"];
-const CALLS = 40;
+const CALLS = 30;
 const WARM_UP = 5;
 const LOCAL = ["judge", "sessions", "index", "selfImprove", "turnCheck", "overhelm", "advisor", "planReview", "reminders", "worktree"];
 const WITHOUT_SERVICES = Object.fromEntries(LOCAL.map((key) => [key, true]));
@@ -18,20 +18,36 @@ PROGRAMS.forEach(install);
 isolate();
 
 /**
- * Loads the plugin from inside another, which times every hook. A hook that the host awaits counts until it resolves,
- * and an event for as long as it holds the thread. Each tool call adds a line with all that since the call before it.
+ * Loads the plugin from inside another, which times every hook and every call into the addon. A hook counts for as long
+ * as it holds the thread, or until it resolves if the host has to wait for a call of ours. Otherwise the host's own
+ * concurrent work would be counted. Each tool call adds a line with all the time since the call before it.
  */
 const PROBE = `
   import fs from "node:fs";
+  import addon from ${JSON.stringify(path.join(root, "dist/addon.cjs"))};
   import plugin from ${JSON.stringify(path.join(root, "dist/server.js"))};
-  let spent = {};
+  let [spent, isInHook, hasCalled] = [{}, false, false];
   const add = (name, started) => void (spent[name] = (spent[name] ?? 0) + performance.now() - started);
   const timed = (name, hook) => async (...input) => {
     const started = performance.now();
+    [isInHook, hasCalled] = [true, false];
     const result = hook(...input);
-    if (name !== "event") await result;
+    isInHook = false;
+    if (hasCalled && name !== "event") await result;
     add(name, started);
+    await result;
   };
+  const timedOutsideHooks = (original) => function (message) {
+    const started = performance.now();
+    const output = original.call(this, message);
+    if (isInHook) hasCalled ||= output.includes('{"type":"call"');
+    else add("outside hooks", started);
+    return output;
+  };
+  const { prototype } = addon.load().OpenCodePlugin;
+  // The addon outlives each project's copy of this module.
+  prototype.send = timedOutsideHooks((globalThis.plainSend ??= prototype.send));
+  addon.serialise = timedOutsideHooks((globalThis.plainSerialise ??= addon.serialise));
   const flush = (directory) => {
     fs.appendFileSync(directory + "/.git/hooks.jsonl", JSON.stringify(spent) + "\\n");
     spent = {};
@@ -48,14 +64,7 @@ const PROBE = `
       if (!context.session) return undefined;
       await context.tool.hook("execute.before", async () => flush(context.location.directory));
       const watched = (domain) => ({ ...domain, hook: (name, hook) => domain.hook(name, timed(name, hook)) });
-      async function* subscribe(options) {
-        for await (const event of context.event.subscribe(options)) {
-          const started = performance.now();
-          yield event;
-          add("event", started);
-        }
-      }
-      return plugin.setup({ ...context, session: watched(context.session), tool: watched(context.tool), event: { subscribe } });
+      return plugin.setup({ ...context, session: watched(context.session), tool: watched(context.tool) });
     },
   };`;
 
@@ -65,7 +74,7 @@ async function measureHooks(host, server) {
   const files = { ...FILES, "probe/package.json": JSON.stringify({ name: "probe", type: "module", exports: { "./server": "./server.js" } }), "probe/server.js": PROBE };
   const scenes = {
     "a short result": (serial) => host.shell(`echo ${serial}`),
-    "a 50 kB result": (serial) => host.shell(`seq ${100_000_000 + serial} ${100_000_999 + serial} | sed 's/.*/&&&&&&/' | cut -c 1-49`),
+    "a 50 kB result": (serial) => host.shell(`seq -f %49g ${serial} ${serial + 999}`),
     "50 kB streamed in 20 parts": (serial) => host.shell(`for part in $(seq 20); do seq -f %49g ${serial} ${serial + 49}; sleep 0.02; done`),
     "a 50 kB input": (serial) => host.write("notes.txt", `${serial}\n${"A line of notes.\n".repeat(3000)}`),
     "every other call failing": (serial) => host.shell(`echo ${serial}; exit ${serial % 2}`),
@@ -79,7 +88,7 @@ async function measureHooks(host, server) {
     const lines = fs.readFileSync(path.join(project, ".git/hooks.jsonl"), "utf8").trim().split("\n");
     const calls = lines.slice(WARM_UP).map((line) => JSON.parse(line));
     const totals = calls.map((spent) => Object.values(spent).reduce((sum, ms) => sum + ms, 0));
-    const hooks = Object.keys(calls[0]).map((hook) => `${hook} ${quantile(calls.map((spent) => spent[hook] ?? 0), 0.5)}`);
+    const hooks = [...new Set(calls.flatMap(Object.keys))].map((hook) => `${hook} ${quantile(calls.map((spent) => spent[hook] ?? 0), 0.5)}`);
     console.log(`  Hooks for ${name}: median ${quantile(totals, 0.5)} ms, 90th percentile ${quantile(totals, 0.9)} ms (n = ${calls.length})\n    ${hooks.join(", ")}`);
   }
 }
