@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { TOOL_PREFIX, claudeCode } from "./harness/claude.mjs";
+import { BIN, TOOL_PREFIX, claudeCode } from "./harness/claude.mjs";
 import { REQUEST, sum } from "./harness/project.mjs";
 import { writeFiles } from "./harness/sandbox.mjs";
 
@@ -46,4 +46,23 @@ test("a streak gets advice from the session's model before the next step, once",
   assert.match(asked[0].text, /3 tool calls fail in a row.*broken 7.*broken 8.*broken 9/);
   assert.match(steps[9].text, /grants no permission/);
   assert.deepEqual([run.result, run.hookErrors], [DONE, []]);
+});
+
+test("without `claude` on the PATH the API key serves, and what the user types meanwhile discards the advice", async (t) => {
+  const host = await claudeCode(t, { options: { judge: false, advisor: { failureThreshold: 1 } } });
+  host.model.play({ agent: [DONE] });
+  await host.run(REQUEST);
+  async function contextAfter(id) {
+    const failure = { tool_name: "Bash", tool_input: { command: "make" }, tool_use_id: id, error: "Exit code 2" };
+    const payload = { hook_event_name: "PostToolUseFailure", session_id: host.id, cwd: host.project, transcript_path: host.transcript(), ...failure };
+    const { stdout } = await host.finish([process.execPath, BIN, "hook", "claude-code"], { input: JSON.stringify(payload), env: { PATH: host.home } });
+    return JSON.parse(stdout).hookSpecificOutput?.additionalContext;
+  }
+  const type = () => fs.appendFileSync(host.transcript(), `${JSON.stringify({ type: "queue-operation", operation: "enqueue" })}\n`);
+
+  host.model.play({ advisor: [ADVICE] });
+  assert.match(await contextAfter("first"), /Change the operator/);
+  assert.equal(host.model.asked("advisor")[0].body.tools, undefined);
+  host.model.play({ advisor: () => (type(), ADVICE) });
+  assert.deepEqual([await contextAfter("second"), host.model.asked("advisor").length], [undefined, 1]);
 });
