@@ -19,7 +19,7 @@ test("both manifests are valid, and no hook runs after a tool call that succeeds
     assert.equal(code, 0, stdout);
   }
   const { hooks, version } = JSON.parse(fs.readFileSync(manifest("plugin.json"), "utf8"));
-  assert.deepEqual(Object.keys(hooks).toSorted(), ["PermissionRequest", "PostToolUseFailure", "SessionStart", "Stop", "StopFailure", "UserPromptExpansion", "UserPromptSubmit"]);
+  assert.deepEqual(Object.keys(hooks).toSorted(), ["PermissionRequest", "PostToolUseFailure", "PreToolUse", "SessionStart", "Stop", "StopFailure", "UserPromptExpansion", "UserPromptSubmit"]);
   assert.equal(version, JSON.parse(fs.readFileSync(path.join(root, "package.json"), "utf8")).version);
 });
 
