@@ -20,7 +20,7 @@ const submit = (plan) => ({ tool: "plan_review", args: { plan } });
 const lastResult = (request) => request.body.messages.findLast((message) => message.role === "tool").content;
 const config = { agent: { build: { model: "mock/other", variant: "high" } } };
 
-/** Waits for vim to show the text, and types the keys. An editor that closes within a second counts as unread. */
+/** Waits for vim to show the text, and types the keys. An editor that closes within a second never approves by itself. */
 async function edit(terminal, shown, ...keys) {
   await terminal.see(new RegExp(`${shown.source}[^]*~`));
   await sleep(1200);

@@ -14,7 +14,8 @@ use crate::run::{Exit, Job, Report};
 use crate::system::{Launcher, Run, Terminal, launchers};
 use crate::text::{TOO_LARGE, is_too_large, normalize};
 
-/// Nobody reads a plan faster. An editor that returns sooner has handed the file to another process.
+/// Nobody reads a plan faster. An editor that returns sooner may have handed the file to another process, so
+/// the question is asked even without `confirms`.
 const SHORTEST_READING: Duration = Duration::from_secs(1);
 /// How long the outcome waits for the pane to close. tmux opens no popup while the last one is there.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
@@ -82,7 +83,7 @@ impl Review {
         }
     }
 
-    /// Lets an editor that ran with no terminal at all leave the plan unchanged, as a script may. It is for callers
+    /// Lets an editor that returned at once, or ran with no terminal at all, leave the plan unchanged, as a script may. It is for callers
     /// that approve nothing.
     pub fn allowing_scripts(mut self) -> Self {
         if let Some(sitting) = &mut self.sitting {
@@ -225,20 +226,18 @@ impl Sitting {
     }
 
     fn hear(&mut self, report: Report, mut run: Run, place: Place) -> Stage {
+        let is_hasty = matches!(&report, Report::Exited(exit) if exit.open_for < SHORTEST_READING);
         let outcome = match report {
             Report::NotStarted(reason) => return self.not_started(place, &reason),
-            Report::Approved => Outcome::Confirmed,
-            Report::Gone if self.is_asking => Outcome::Declined,
+            Report::Approved => self.answered(Outcome::Confirmed),
+            Report::Gone if self.is_asking => self.answered(Outcome::Declined),
             Report::Gone => self.fail(format!(
                 "The editor `{}` was killed, or its pane was closed. Review the plan again, and quit the editor itself.",
                 self.editor.name
             )),
             Report::Exited(exit) => self.judge(&exit, place),
         };
-        if outcome == Outcome::Unchanged {
-            self.draft.remove();
-        }
-        if outcome == Outcome::Unchanged && self.confirms {
+        if outcome == Outcome::Unchanged && (self.confirms || (is_hasty && !self.allows_script)) {
             self.is_asking = true;
             if matches!(place, Place::Pane(_) | Place::Terminal) {
                 run.ask();
@@ -247,8 +246,16 @@ impl Sitting {
             run.dismiss();
             return self.open_pane(0);
         }
+        if matches!(outcome, Outcome::Unchanged | Outcome::Confirmed | Outcome::Declined) {
+            self.draft.remove();
+        }
         run.dismiss();
         Stage::Closing(run, Instant::now(), outcome)
+    }
+
+    /// An editor that did not wait may have saved edits while the question was open.
+    fn answered(&self, answer: Outcome) -> Outcome {
+        self.draft.read().ok().filter(|text| *text != self.draft.original).map_or(answer, Outcome::Edited)
     }
 
     fn judge(&self, exit: &Exit, place: Place) -> Outcome {
@@ -274,12 +281,6 @@ impl Sitting {
             Ok(text) if text != self.draft.original => Outcome::Edited(text),
             Ok(_) if place == Place::Nowhere && self.allows_script => Outcome::Unchanged,
             Ok(_) if place == Place::Nowhere => self.no_terminal(),
-            // The file stays, because a window may be about to show it.
-            Ok(_) if exit.open_for < SHORTEST_READING => Outcome::Failed(format!(
-                "The editor `{name}` returned at once, before anyone could read the plan. Add the flag that makes \
-                     it wait, such as --wait, to VISUAL or EDITOR. If it is still open, what you save is kept in {}.",
-                self.draft.path.display()
-            )),
             Ok(_) => Outcome::Unchanged,
         }
     }

@@ -15,7 +15,8 @@ pub(crate) const START_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) fn last_speaker_as(entries: Vec<Entry>, agent: &str) -> Option<Speaker> {
     let mut speakers = entries.into_iter().rev().filter_map(|entry| entry.speaker);
-    speakers.find(|speaker| speaker.agent.as_deref() == Some(agent))
+    let speaker = speakers.find(|speaker| speaker.agent.as_deref() == Some(agent))?;
+    Some(Speaker { variant: variant_name(&speaker.variant.into()), ..speaker })
 }
 
 /// The hosts replace a session's metadata whole.

@@ -60,8 +60,10 @@ fn what_was_saved_before_a_failure_is_kept_and_named() {
 fn an_editor_that_does_not_wait_is_no_reading() {
     let desk = Desk::with_editor("");
     // On a stalled machine even this editor can take a second.
-    let outcome = (0..10).map(|_| desk.review()).find(|outcome| *outcome != Outcome::Unchanged).unwrap();
-    assert_eq!(fs::read_to_string(kept_file(&failure(outcome, "returned at once"))).unwrap(), PLAN);
+    let outcome = (0..10).map(|_| desk.review()).find(|outcome| *outcome != Outcome::Unchanged);
+    // It is asked about, and this pane has no keyboard.
+    assert_eq!(outcome, Some(Outcome::Declined));
+    assert_eq!(finish(desk.start(false).allowing_scripts()), Outcome::Unchanged);
 }
 
 #[test]
