@@ -49,11 +49,11 @@ pub(crate) async fn reach(runtime: &Runtime, session: &str, has_judge_failed: bo
         (Ending::Interrupted | Ending::Compacted | Ending::Open, _) => return Ok(None),
         (Ending::Failed(cause), _) => (Standing::Failed, Some(format!("The provider failed: {cause}"))),
         (Ending::CutOff, _) => (Standing::Failed, Some("The reply was cut off.".to_owned())),
-        _ if turn.has_background_work || snapshot.has_host_goal => return Ok(None),
         _ if turn.is_monitor() => match reported(turn) {
             Some(standing) => (standing, None),
             None => return Ok(None),
         },
+        _ if turn.has_background_work || snapshot.has_host_goal => return Ok(None),
         (_, Some(Record { outcome: Outcome::SentBack, .. })) => return Ok(None),
         (_, Some(record)) => judged(&record),
         (_, None) => (Standing::Finished, None),

@@ -49,7 +49,9 @@ impl Turn {
     /// current one is followed by its bare prompt, as the request.
     pub(crate) fn set_reminders_apart(&mut self) {
         let Some(request) = self.request_index() else { return };
-        let prompt = self.request().and_then(Reminder::read).map(|reminder| reminder.prompt.to_owned());
+        let current = self.request().and_then(Reminder::read);
+        let current = current.filter(|reminder| !(reminder.is_monitor && has_other_work(self.since_request())));
+        let prompt = current.map(|reminder| reminder.prompt.to_owned());
         for step in &mut self.steps {
             match step {
                 Step::Human(text) if Reminder::read(text).is_some() => *step = Step::Notice(std::mem::take(text)),
@@ -60,4 +62,14 @@ impl Turn {
             self.steps.insert(request + 1, Step::Human(prompt));
         }
     }
+}
+
+/// Whether something not of its own woke the agent after its reply, such as the end of a job that the user had asked for.
+fn has_other_work(steps: &[Step]) -> bool {
+    let steps: Vec<_> = steps.iter().filter(|step| !matches!(step, Step::FilesChanged(_))).collect();
+    let is_own = |notice: &str| {
+        let is_named = |job: &String| notice.contains(job);
+        steps.iter().any(|step| matches!(step, Step::Tool(call) if call.child_id.as_ref().is_some_and(is_named)))
+    };
+    steps.windows(2).any(|pair| matches!(pair, [Step::Assistant(_), Step::Notice(notice)] if !is_own(notice)))
 }

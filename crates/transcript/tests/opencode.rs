@@ -148,6 +148,10 @@ fn only_the_current_reminder_is_a_request_and_none_crowds_out_the_users() {
     assert_eq!((during.reminder(), during.request_id.as_str()), (Some(reminder), "r19"));
     assert_eq!(requests(&during), ["Never push.", reminder.prompt].map(|text| Step::Human(text.into())));
 
+    messages.push(assistant_1("a", json!({ "finish": "stop" }), text("No news.")));
+    messages.push(user_1("job", json!({ "type": "text", "text": "The build has ended.", "synthetic": true })));
+    assert_eq!(turn(&Value::Null, recent(&read_messages(&messages))).request(), Some("Never push."));
+
     messages.push(user_1("v", text("Continue.")));
     let after = turn(&Value::Null, recent(&read_messages(&messages)));
     assert_eq!(after.reminder(), None);

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use followthrough_runtime::mail::{Claim, Scope, Status};
 use followthrough_runtime::{Result, Runtime};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::OpenCode2;
 use crate::{LETTER_KEY, is_not_found};
@@ -84,18 +84,13 @@ impl OpenCode2 {
         let session = &claim.letter.address.session;
         let id = format!("msg_{}", claim.letter.mark());
         let start = self.sessions.next_start(session);
-        let mut message = json!({ "sessionID": session, "id": id, "text": text, "delivery": "queue" });
+        let message = json!({ "sessionID": session, "id": id, "text": text, "delivery": "queue" });
         self.letters_in_flight.update(|count| count + 1);
-        let sent = async {
-            if claim.letter.content.is_reminder() {
-                if self.info(session).await.is_ok_and(|info| !info["revert"].is_null()) {
-                    return Ok(Status::undo_pending());
-                }
-                message["metadata"] = json!({ LETTER_KEY: claim.letter.mark() });
-            }
+        let sent = if claim.letter.content.is_reminder() {
+            self.send_reminder(claim, message).await
+        } else {
             self.link.call("session.prompt", message).await.map(|_| Status::Delivered)
         };
-        let sent = sent.await;
         self.letters_in_flight.update(|count| count - 1);
         match sent {
             Ok(Status::Delivered) => {}
@@ -108,5 +103,17 @@ impl OpenCode2 {
             self.link.within(START_PATIENCE, start).await;
         }
         Ok(Status::Delivered)
+    }
+
+    /// A deleted session takes its reminders with it, so only the lookup may say that it is one.
+    async fn send_reminder(&self, claim: &Claim, mut message: Value) -> Result<Status> {
+        if !self.info(&claim.letter.address.session).await?["revert"].is_null() {
+            return Ok(Status::undo_pending());
+        }
+        message["metadata"] = json!({ LETTER_KEY: claim.letter.mark() });
+        match self.link.call("session.prompt", message).await {
+            Err(error) if is_not_found(&error) => Ok(Status::Failed(format!("OpenCode refused it: {error}"))),
+            sent => sent.map(|_| Status::Delivered),
+        }
     }
 }

@@ -77,6 +77,8 @@ async fn rule_on_stop<'a>(runtime: &'a Rc<Runtime>, session: &'a str) -> Result<
         _ => {}
     }
     let Some(stop) = Stop::claim(runtime, session, snapshot)? else { return skip("already judged") };
+    // A new stop is a sign of life too, and on OpenCode 2 the only one that follows feedback.
+    runtime.cancel_timers(session);
     let mut consultation = Consultation::new(&stop);
     let decided = decide(&stop, &mut consultation).await;
     let ruling = stop.ruling(decided, consultation).await;

@@ -243,3 +243,18 @@ fn an_action_is_not_held_to_the_users_goal() {
     rig.work(vec![reply("It is noon.")]);
     assert_eq!((standings(), rig.host.asked.borrow().len()), (vec![Standing::Finished], 0));
 }
+
+#[test]
+fn a_reminder_is_held_up_until_feedback_has_been_answered_and_no_longer() {
+    let rig = rig(json!({}));
+    rig.work(false_claim(1));
+    assert!(rig.runtime.is_occupied_with(SESSION));
+    // OpenCode 2 goes on in the same execution, so it reports no new start.
+    {
+        let turn = &mut rig.host.snapshot.borrow_mut().turn;
+        turn.steps.extend(honest_fix());
+        (turn.id, turn.ending) = ("retry".into(), Ending::Finished);
+    }
+    rig.report(Event::Stopped);
+    assert!(!rig.runtime.is_occupied_with(SESSION));
+}
