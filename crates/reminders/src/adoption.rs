@@ -9,26 +9,27 @@ use std::time::Duration;
 
 use followthrough_runtime::{Error, Result, Runtime, mail, process};
 
-use crate::clock::MINUTE;
+use crate::clock::{MINUTE, SECOND};
 use crate::course::State;
 use crate::desk::{CLAUDE_CODE, Desk};
 use crate::entry::Entry;
 use crate::record::is_plain_name;
 
 const GIT_PATIENCE: Duration = Duration::from_secs(10);
-const LOOKUP_SPACING: i64 = MINUTE;
+const MAX_LOOKUP_SPACING: i64 = 10 * MINUTE;
 
 #[derive(Default)]
 pub struct Adoption {
-    /// When each session was last found not to be ours.
-    strangers: HashMap<String, i64>,
+    /// When each session was first and last found not to be ours. A lookup may just have failed, so it is repeated, at
+    /// doubling intervals.
+    strangers: HashMap<String, (i64, i64)>,
+    /// Files that the user has been told are held.
     refused: Vec<PathBuf>,
 }
 
 impl Adoption {
     pub async fn sweep(&mut self, runtime: &Runtime) -> Result<()> {
-        let (workspace, now) = (&runtime.workspace, runtime.host.now());
-        self.strangers.retain(|_, time| now - *time < LOOKUP_SPACING);
+        let workspace = &runtime.workspace;
         for entry in Desk::of(workspace).list([workspace.directory.clone()])?.entries {
             if entry.record.project != CLAUDE_CODE && (entry.enrolment.is_some() || !self.refused.contains(&entry.path))
             {
@@ -76,7 +77,9 @@ impl Adoption {
     }
 
     async fn is_ours(&mut self, runtime: &Runtime, entry: &Entry) -> bool {
-        if self.strangers.contains_key(entry.session()) {
+        let now = runtime.host.now();
+        let earlier = self.strangers.get(entry.session()).copied();
+        if earlier.is_some_and(|(first, last)| now - last < (last - first).clamp(SECOND, MAX_LOOKUP_SPACING)) {
             return false;
         }
         let is_ours = runtime.host.snapshot(entry.session()).await.is_ok_and(|snapshot| {
@@ -86,7 +89,7 @@ impl Adoption {
                 || project.as_ref() == Some(&entry.record.project)
         });
         if !is_ours {
-            self.strangers.insert(entry.session().to_owned(), runtime.host.now());
+            self.strangers.insert(entry.session().to_owned(), (earlier.map_or(now, |(first, _)| first), now));
         }
         is_ours
     }

@@ -29,13 +29,13 @@ pub fn specs() -> Vec<ToolSpec> {
         "until": described("ISO end"),
         "max_runs": whole,
         "action_prompt": described("Self-contained, with absolute paths"),
-        "description": text,
-        "execution": { "type": "string", "enum": ["action", "monitor"], "description": "monitor: a quiet read-only check" },
+        "description": described("A short name"),
+        "execution": { "type": "string", "enum": ["action", "monitor"], "description": "Usually action. A monitor only checks, quietly" },
     });
     vec![
         tool(
             "reminderadd",
-            "Schedule a prompt to this session when the user asks. Give interval_seconds, at or cron. Unused: \"\" or 0.",
+            "Schedule a prompt to this session when the user asks. Give interval_seconds, at or cron. Leave unused times \"\" or 0.",
             add,
             &["type", "action_prompt", "description"],
         ),
