@@ -193,7 +193,7 @@ async function amongCrashes(t, program) {
     if (process.platform === "linux" && round > 0) workers().filter(isOurs).forEach((pid) => process.kill(pid, "SIGKILL"));
     hosts[victim] = await open();
   }
-  const isOver = (record) => !record || (record.status === "paused" && !record.followthrough.run);
+  const isOver = (record) => !record || (record.status === "paused" && (!record.followthrough.run || record.followthrough.run.deliveredAt));
   await until(() => ids.map(files.read).every(isOver), "every reminder to have run or paused");
 
   const texts = [];
@@ -203,10 +203,10 @@ async function amongCrashes(t, program) {
   }
   for (const id of [slept, ...ids]) {
     const count = texts.filter((text) => text.includes(id)).length;
-    // One that a crash cut off is paused, and says so.
-    assert.ok(count === 1 || (count === 0 && files.read(id)?.pauseReason), `${count} prompts for ${JSON.stringify(files.read(id))}`);
+    // One that a crash kept from its session is paused, and says so.
+    assert.ok(count === 1 || (count === 0 && /not delivered|ended during/.test(files.read(id)?.pauseReason)), `${count} prompts for ${JSON.stringify(files.read(id))}`);
   }
-  t.diagnostic(`${texts.length} prompts for ${ids.length + 1} reminders, ${ids.filter(files.read).length} of them cut off`);
+  t.diagnostic(`${texts.length} prompts for ${ids.length + 1} reminders, ${ids.filter(files.read).length} of them not finished`);
 }
 
 // The host looks for idle projects once a minute, so the other tests run meanwhile.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use followthrough_runtime::config::Options;
-use followthrough_runtime::{Event, EventKind, Feature, Level, Result, Runtime, ToolSpec, UserPrompt};
+use followthrough_runtime::{Event, EventKind, Feature, Level, Result, Runtime, ToolSpec};
 use followthrough_transcript::Reminder;
 use serde_json::Value;
 
@@ -13,7 +13,8 @@ use crate::adoption::Adoption;
 use crate::course::State;
 use crate::desk::Desk;
 use crate::lock::patiently;
-use crate::{tools, turns};
+use crate::tools;
+use crate::turns::Turns;
 
 const NOTICE_INTERVAL: Duration = Duration::from_secs(1);
 /// How many looks for notices there are to one for new files.
@@ -22,10 +23,13 @@ const MAX_NOTICES_SHOWN: usize = 5;
 
 /// Reminders, if they are on.
 pub fn feature(options: &Options) -> Option<Rc<dyn Feature>> {
-    options.reminders.enabled.then(|| Rc::new(Reminders) as _)
+    options.reminders.enabled.then(|| Rc::new(Reminders::default()) as _)
 }
 
-struct Reminders;
+#[derive(Default)]
+struct Reminders {
+    turns: Turns,
+}
 
 #[async_trait(?Send)]
 impl Feature for Reminders {
@@ -48,8 +52,14 @@ impl Feature for Reminders {
     /// Never fails, since a failure at a stop would count as the judge's.
     async fn on_event(&self, runtime: &Rc<Runtime>, session: &str, event: &Event) -> Result<Option<String>> {
         let handled = match event {
-            Event::Prompted(prompt) => on_prompt(runtime, session, prompt),
-            Event::Stopped => on_stop(runtime, session).await.map(|()| None),
+            Event::Prompted(prompt) => match prompt.typed.as_deref().and_then(Reminder::read) {
+                Some(reminder) => {
+                    self.turns.on_start(&reminder);
+                    announce(runtime, session, &reminder).map(|()| None)
+                }
+                None => on_prompt(runtime, session),
+            },
+            Event::Stopped => on_stop(runtime, session, &self.turns).await.map(|()| None),
             Event::Deleted => on_deletion(runtime, session).await.map(|()| None),
             _ => Ok(None),
         };
@@ -78,18 +88,22 @@ impl Feature for Reminders {
     }
 }
 
+fn announce(runtime: &Runtime, session: &str, reminder: &Reminder) -> Result<()> {
+    let workspace = &runtime.workspace;
+    if workspace.config.options.reminders.notifications.enabled && !reminder.is_monitor {
+        let entries = Desk::of(workspace).list_session(&workspace.directory, session)?.entries;
+        if let Some(entry) = entries.iter().find(|entry| entry.id() == reminder.id) {
+            runtime.toast(Level::Info, format!("Reminder {} is running.", entry.record.title()));
+        }
+    }
+    Ok(())
+}
+
 /// A toast may have come while nobody was looking, so a person's prompt brings each notice again, and tells the agent.
-fn on_prompt(runtime: &Runtime, session: &str, prompt: &UserPrompt) -> Result<Option<String>> {
+fn on_prompt(runtime: &Runtime, session: &str) -> Result<Option<String>> {
     let (workspace, desk) = (&runtime.workspace, Desk::of(&runtime.workspace));
     let (options, address) = (&workspace.config.options.reminders, runtime.address(session));
     let listing = desk.list_session(&workspace.directory, session)?;
-    if let Some(reminder) = prompt.typed.as_deref().and_then(Reminder::read) {
-        let entry = listing.entries.iter().find(|entry| entry.id() == reminder.id);
-        if let Some(entry) = entry.filter(|_| options.notifications.enabled && !reminder.is_monitor) {
-            runtime.toast(Level::Info, format!("Reminder {} is running.", entry.record.title()));
-        }
-        return Ok(None);
-    }
     desk.book().forget_runs(session)?;
     let mut faults = listing.faults;
     for entry in &listing.entries {
@@ -113,9 +127,9 @@ fn on_prompt(runtime: &Runtime, session: &str, prompt: &UserPrompt) -> Result<Op
     }))
 }
 
-async fn on_stop(runtime: &Rc<Runtime>, session: &str) -> Result<()> {
+async fn on_stop(runtime: &Rc<Runtime>, session: &str, turns: &Turns) -> Result<()> {
     // Meanwhile no reminder is delivered, which this stop may be about to pause.
-    if runtime.unless_superseded(session, turns::on_stop(runtime, session)).await.transpose()?.is_some() {
+    if runtime.unless_superseded(session, turns.on_stop(runtime, session)).await.transpose()?.is_some() {
         show_new_notices(runtime, Some(session))?;
     }
     Ok(())

@@ -134,6 +134,18 @@ fn a_one_time_reminder_that_fails_or_is_cut_off_can_be_run_again() {
 }
 
 #[test]
+fn a_turn_that_a_dead_host_had_begun_is_not_ended_by_the_next_hosts() {
+    let mut rig = Rig::new(json!(true));
+    rig.add(json!({ "type": "one-time" }));
+    rig.pass(60);
+    rig.answer_letter(&Status::Delivered).unwrap();
+    rig.pass(1);
+    rig.say("Where were we?");
+    rig.stop(Vec::new(), Ending::Finished);
+    assert_has(&rig.toasts(), "is paused. The agent's program ended during its turn");
+}
+
+#[test]
 fn run_limits_and_end_dates_end_it() {
     for terms in [json!({ "max_runs": 3 }), json!({ "until": "2027-01-15T08:03:30Z" })] {
         let mut rig = Rig::new(json!(true));
