@@ -127,7 +127,7 @@ impl Record {
         if !value.is_object() {
             return Err("it holds no JSON object".into());
         }
-        let record = Self::deserialize(value).map_err(|error| error.to_string())?;
+        let record: Self = serde_path_to_error::deserialize(value).map_err(|error| error.to_string())?;
         if record.id != id {
             return Err("its `id` is not its file's name".into());
         }

@@ -89,7 +89,7 @@ fn damaged_files_are_named_and_left_whole() {
         (original("other", json!({})).to_string(), "not its file's name"),
         (original("a", json!({ "sessionID": "../x" })).to_string(), "only letters"),
         (original("a", json!({ "interval": 1e300 })).to_string(), "out of range"),
-        (original("a", json!({ "type": "weekly" })).to_string(), "weekly"),
+        (original("a", json!({ "type": "weekly" })).to_string(), "type: unknown variant `weekly`"),
         (original("a", json!({ "followthrough": { "cron": "often" } })).to_string(), "five fields"),
     ] {
         rig.write("a.json", &text);
