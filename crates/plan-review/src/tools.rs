@@ -73,6 +73,8 @@ impl PlanReview {
 
     async fn submit(&self, runtime: &Runtime, session: &str, plan: &str) -> Result<String> {
         const WAIT: &str = "Do not start on it or call plan_review again now.";
+        // An interrupt ends the call in mid-review, and must not leave an earlier plan as the one that waits.
+        self.undecided.set(session, Some(plan.to_owned()));
         let ruling = self.review(runtime, session, plan).await?;
         let is_open = matches!(ruling, Ruling::Undecided | Ruling::Unseen | Ruling::Failed(_));
         self.undecided.set(session, is_open.then(|| plan.to_owned()));

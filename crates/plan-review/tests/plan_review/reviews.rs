@@ -104,6 +104,17 @@ fn an_open_review_is_the_only_one_and_outlasts_typing_but_not_an_interrupt() {
 }
 
 #[test]
+fn after_an_interrupt_the_command_opens_the_plan_that_was_last_submitted() {
+    let (rig, input) = (Rig::new(), json!({ "plan": PLAN }));
+    rig.review("An earlier plan", Outcome::Declined);
+    rig.host.stays_open.set(true);
+    assert!(rig.runtime.call_tool(SESSION, "plan_review", &input).now_or_never().is_none());
+    rig.host.stays_open.set(false);
+    rig.command("plan-review", "");
+    assert_eq!(rig.host.orders.borrow()[2]["plan"], PLAN);
+}
+
+#[test]
 fn the_command_opens_the_waiting_plan_then_the_newest_file() {
     let rig = Rig::new();
     let opened = || rig.host.orders.borrow().last().unwrap()["plan"].clone();
