@@ -27,24 +27,27 @@ async function edit(terminal, shown, ...keys) {
   for (const key of keys) await terminal.press(key);
 }
 
+/** Earlier questions are still on the screen, with their answers, and keys that come before the new one are dropped. */
 async function answer(terminal, word) {
-  await terminal.see(/Approve it and start building\? \[y\/N\]/);
+  await terminal.see(/Approve it and start building\? \[y\/N\] *\n/);
   await terminal.press(word);
   await terminal.press("Enter");
 }
 
-async function start(t, program, { hasTuiHalf = true, planReview = true, wrap }) {
+async function start(t, program, { hasTuiHalf = true, planReview = true, wrap, flags }) {
   const host = await openCode(program, { env: { EDITOR } });
   if (hasTuiHalf && host.major === 1) writeFiles(host.env.XDG_CONFIG_HOME, { "opencode/tui.json": JSON.stringify({ plugin: [root] }) });
   const project = host.addProject({ options: { planReview }, config, files: { ...FILES, "my plan.md": PLAN } });
   const inner = ["tmux", "-u", "-S", path.join(host.root, "inner")];
-  const terminal = await openTerminal(host, ["env", "-u", "TMUX", ...(wrap ? [...inner, "new-session"] : []), ...host.tui], project);
+  const terminal = await openTerminal(host, ["env", "-u", "TMUX", ...(wrap ? [...inner, "new-session"] : []), ...host.tui, ...(flags ?? [])], project);
   t.after(async () => {
     await host.finish([...inner, "kill-server"]);
     await terminal.close().then(host.close);
   });
-  await terminal.see(/Ask anything.*Build/s);
-  await terminal.press(host.major === 1 ? "Tab" : "BTab");
+  if (!flags) {
+    await terminal.see(/Ask anything.*Build/s);
+    await terminal.press(host.major === 1 ? "Tab" : "BTab");
+  }
   await terminal.see(/Ask anything.*Plan/s);
   return { host, project, terminal, asked: (count) => until(() => host.model.asked("agent")[count - 1], `request ${count}`) };
 }
@@ -128,6 +131,14 @@ for (const program of ["opencode-1", "opencode-2"]) {
     await terminal.see(/Nothing is left to build\./);
   });
 }
+
+test("opencode-1: under --agent, an approval as the session's first input moves the prompt to the build agent", async (t) => {
+  const { host, terminal } = await start(t, "opencode-1", { flags: ["--agent", "plan"] });
+  host.model.play({ agent: ["Nothing is left to build."] });
+  await terminal.enter("/plan-review my plan.md");
+  await edit(terminal, /1\. Fix add/, "OAPPROVED", "Escape", ":wq", "Enter");
+  await terminal.see(/Nothing is left to build\.[^]*┃ +Build · other/);
+});
 
 test("claude-code: edits go back to the agent, and the host's own dialog approves", async (t) => {
   const host = await claudeCode(t, { env: { EDITOR }, options: { planReview: true } });

@@ -68,6 +68,16 @@ impl OpenCode1 {
         json!({ "patch": { "system": system } })
     }
 
+    /// The user's last choice of agent and model. Before any message, that is the one that the session was made with.
+    pub(super) async fn present_speaker(&self, session: &str) -> Result<Speaker> {
+        if let Some(speaker) = self.history.entries(session).await?.into_iter().rev().find_map(|entry| entry.speaker) {
+            return Ok(speaker);
+        }
+        let info = self.info(session).await?;
+        let (agent, model) = (info["agent"].as_str().map(str::to_owned), &info["model"]);
+        Ok(Speaker { agent, model: model_name(model, "id"), variant: variant_name(&model["variant"]) })
+    }
+
     /// The TUI's choice of agent is its own, and would send the user's next message back to the old one.
     async fn have_terminals_follow(&self, session: &str, from: &Speaker, to: &Speaker) -> Result<()> {
         let agents = self.client.call("client.app.agents", json!({})).await?;
@@ -97,7 +107,7 @@ impl Agents for OpenCode1 {
     }
 
     async fn hand_over(&self, session: &str, speaker: &Speaker, request: &str) -> Result<()> {
-        let previous = self.history.entries(session).await?.into_iter().rev().find_map(|entry| entry.speaker);
+        let previous = self.present_speaker(session).await?;
         let part = json!({ "type": "text", "text": request, "metadata": { HAND_OVER_KEY: true } });
         let mut body = message_body(speaker, part);
         if self.sessions.is_running(session) {
@@ -109,7 +119,7 @@ impl Agents for OpenCode1 {
             self.client.session("client.session.promptAsync", session, body).await?;
             self.link.within(START_PATIENCE, start).await;
         }
-        if let Err(error) = self.have_terminals_follow(session, &previous.unwrap_or_default(), speaker).await {
+        if let Err(error) = self.have_terminals_follow(session, &previous, speaker).await {
             tracing::warn!("the terminal may keep its agent: {error}");
         }
         Ok(())
