@@ -188,7 +188,10 @@ test("the command runs opencode in a worktree, outlives Ctrl-C, and returns its 
 
   assert.match((await cli(sandbox, project, "a/b", "--", "touch", "new")).stderr, /Kept .+project-1-a-b, because/);
   assert.deepEqual(JSON.parse((await cli(sandbox, project, "list", "--json")).stdout).map(({ branch }) => branch), ["main", "a/b"]);
+  // A folder of the same name does not hide the branch.
+  fs.mkdirSync(path.join(project, "a/b"), { recursive: true });
   assert.match((await cli(sandbox, project, "status", "a/b")).stdout, /Changes: {2}1 path\n {2}\?\? new/);
+  assert.match((await cli(sandbox, project, "status", "./a/b")).stdout, /Branch: +main/);
   assert.equal((await cli(sandbox, project, "delete", "a/b")).code, 1);
   assert.match((await cli(sandbox, project, "delete", "a/b", "--force")).stdout, /Nothing is lost/);
   const missing = await cli(sandbox, project, "x", "--", path.join(sandbox.home, "none"));

@@ -68,12 +68,11 @@ impl<'a> Repository<'a> {
         Ok(Self { git, common, origin: directory.to_owned(), worktrees })
     }
 
-    /// The directory that a user has named: any that exists, or else the worktree of one of the project's branches.
+    /// The directory that a user has named: one of the project's worktrees, as for a removal, or else any that exists.
     pub async fn directory(git: Git<'a>, workspace: &Workspace, stated: &str) -> Result<PathBuf> {
-        match workspace.resolve(stated) {
-            path if path.is_dir() => Ok(path),
-            path => Ok(Self::open(git, &workspace.directory).await?.find(stated, &path)?.path.clone()),
-        }
+        let (path, project) = (workspace.resolve(stated), Self::open(git, &workspace.directory).await);
+        let worktree = project.and_then(|project| Ok(project.find(stated, &path)?.path.clone()));
+        worktree.or_else(|error| if path.is_dir() { Ok(path) } else { Err(error) })
     }
 
     pub fn worktrees(&self) -> &[Worktree] {
