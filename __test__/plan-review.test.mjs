@@ -59,6 +59,14 @@ for (const program of ["opencode-1", "opencode-2"]) {
       assert.deepEqual(built.body.tools.find((tool) => tool.function.name === "set_reflection").function.parameters.required ?? [], []);
     });
 
+    test("a command as the first input leaves the session with the plan agent", { skip: !isFirst }, async () => {
+      const { api, project } = await suite.session({ options });
+      const { id } = await api("POST", "/session", { agent: "plan", model: { providerID: "mock", id: "other" } });
+      await shown(await suite.server.session(project, { id }), "plan-diag", "");
+      const [{ info }] = await api("GET", `/session/${id}/message`);
+      assert.deepEqual([info.agent, info.model.modelID], ["plan", "other"]);
+    });
+
     test("the session's record follows messages and commands, and keeps other metadata", async () => {
       const { host } = suite;
       const session = await suite.session({ options, choice: { agent: "build", model: "other", variant: "high" } });

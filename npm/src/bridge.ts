@@ -16,6 +16,8 @@ export interface Manifest {
   permissions?: Fields | null;
   /** Whether a model request may gain an instruction or lose a tool. */
   briefs?: boolean;
+  /** The whole system prompt of our own model calls. */
+  hiddenPrompt?: string;
   consulting?: unknown;
   /** The metadata key under which a prompt holds text for the model. */
   additionKey?: string | null;

@@ -53,6 +53,7 @@ export async function server(given: Input, options?: unknown): Promise<Fields> {
       for (const [key, ours] of Object.entries(manifest.config ?? {})) config[key] = { ...config[key], ...ours };
       merge(config, manifest.permissions ?? {});
     },
+    "experimental.chat.system.transform": (input: unknown, { system }: { system: string[] }): Promise<void> => shapeSystem(bridge, input, system),
     /** From `args` alone, the host would declare every field as required. */
     async "tool.definition"({ toolID }: { toolID: string }, output: Fields): Promise<void> {
       const tool = manifest.tools.find(({ name }) => name === toolID);
@@ -68,6 +69,15 @@ export async function server(given: Input, options?: unknown): Promise<Fields> {
       await Promise.all(writes);
     },
   };
+}
+
+/** Runs before each step, so the system prompt is kept from the trip to Rust. */
+async function shapeSystem({ manifest: { hiddenPrompt, briefs }, hook }: Bridge, input: unknown, system: string[]): Promise<void> {
+  if (hiddenPrompt && system[0]?.startsWith(hiddenPrompt)) return void system.splice(0, system.length, hiddenPrompt);
+  // The calls for a session's title and summary have no description of the environment.
+  if (!briefs || !system.some((part: string) => part.includes("<env>"))) return;
+  const { text } = await hook("brief", { input: { sessionID: (input as Fields).sessionID } });
+  if (text) system.push(text);
 }
 
 /** Adds what is missing, so that the user's own settings stand. */

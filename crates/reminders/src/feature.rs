@@ -41,6 +41,10 @@ impl Feature for Reminders {
         &[EventKind::Prompted, EventKind::Stopped, EventKind::Deleted]
     }
 
+    fn has_urgent_mail(&self) -> bool {
+        false
+    }
+
     fn wants_mail(&self) -> bool {
         true
     }

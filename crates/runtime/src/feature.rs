@@ -54,6 +54,11 @@ pub trait Feature {
         false
     }
 
+    /// Whether a person waits for its letters, so that hosts look for them many times a second.
+    fn has_urgent_mail(&self) -> bool {
+        self.wants_mail()
+    }
+
     /// Whether hosts should keep the worker running. Its service stays while
     /// [`mail::is_any_host_open`](crate::mail::is_any_host_open).
     fn needs_worker(&self) -> bool {

@@ -58,16 +58,6 @@ impl OpenCode1 {
         Ok(())
     }
 
-    /// The calls for a session's title and summary pass the same hook, with no description of the environment.
-    pub(super) fn brief(&self, briefing: &Briefing, session: &str, system: &Value) -> Value {
-        let is_step = items(system).iter().any(|part| text(part).contains("<env>"));
-        if !is_step || !self.briefed.borrow().contains(session) {
-            return Value::Null;
-        }
-        let system: Vec<Value> = items(system).iter().cloned().chain([briefing.instruction.into()]).collect();
-        json!({ "patch": { "system": system } })
-    }
-
     /// The user's last choice of agent and model. Before any message, that is the one that the session was made with.
     pub(super) async fn present_speaker(&self, session: &str) -> Result<Speaker> {
         if let Some(speaker) = self.history.entries(session).await?.into_iter().rev().find_map(|entry| entry.speaker) {

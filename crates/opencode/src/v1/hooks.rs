@@ -26,7 +26,7 @@ impl Adapter for OpenCode1 {
         let mut events = vec![];
         let mut config = json!({});
         if runtime.has_features() {
-            hooks.extend(["command.execute.before", "experimental.chat.system.transform"]);
+            hooks.push("command.execute.before");
             events.extend([
                 "session.status",
                 "session.error",
@@ -46,7 +46,15 @@ impl Adapter for OpenCode1 {
             events.extend(asking::EVENTS);
         }
         let permissions = runtime.briefing().map(|briefing| agents::permissions(&briefing));
-        json!({ "hooks": hooks, "events": events, "config": config, "permissions": permissions, "consulting": consulting::manifest(runtime) })
+        json!({
+            "hooks": hooks,
+            "events": events,
+            "config": config,
+            "briefs": permissions.is_some(),
+            "permissions": permissions,
+            "hiddenPrompt": hidden::SYSTEM_PROMPT,
+            "consulting": consulting::manifest(runtime),
+        })
     }
 
     async fn on_hook(self: Rc<Self>, runtime: Rc<Runtime>, name: &str, data: Value) -> Result<Value> {
@@ -60,13 +68,8 @@ impl Adapter for OpenCode1 {
             }
             "event" => self.on_event(&runtime, text(&data["type"]), &data["properties"]).await?,
             "chat.message" => return self.on_message(&runtime, session, output).await,
-            "experimental.chat.system.transform" if text(&output["system"][0]).starts_with(hidden::SYSTEM_PROMPT) => {
-                return Ok(json!({ "patch": { "system": [hidden::SYSTEM_PROMPT] } }));
-            }
-            "experimental.chat.system.transform" => {
-                return Ok(runtime
-                    .briefing()
-                    .map_or(Value::Null, |briefing| self.brief(&briefing, session, &output["system"])));
+            "brief" if self.briefed.borrow().contains(session) => {
+                return Ok(json!({ "text": runtime.briefing().map(|briefing| briefing.instruction) }));
             }
             "terminal" => self.terminals.hear(&runtime, data).await?,
             "command.execute.before" => return self.on_command(&runtime, session, input).await,
@@ -191,9 +194,9 @@ impl OpenCode1 {
     }
 
     async fn display(&self, session: &str, output: &str) -> Result<Value> {
-        let speaker = self.history.entries(session).await?.into_iter().rev().find_map(|entry| entry.speaker);
         let part = json!({ "type": "text", "text": output, "ignored": true, "metadata": { MARK_KEY: DISPLAY_MARK } });
-        let mut body = message_body(&speaker.unwrap_or_default(), part);
+        // The TUI takes on this message's agent, and with none that would be `build`.
+        let mut body = message_body(&self.present_speaker(session).await?, part);
         body["noReply"] = true.into();
         self.client.session("client.session.prompt", session, body).await
     }

@@ -9,6 +9,7 @@ use crate::runtime::contained;
 use crate::{Error, Receipt, Result, Runtime, Workspace, secrets};
 
 const TICK: Duration = Duration::from_millis(40);
+const SLOW_TICK: Duration = Duration::from_millis(500);
 /// A death changes nothing in the database, so this often we look anyway.
 const ROUND: Duration = Duration::from_secs(2);
 const REOPEN_DELAY: Duration = Duration::from_secs(10);
@@ -27,7 +28,11 @@ impl Runtime {
             return;
         }
         let scope = if self.wants_mail() { scope } else { Scope::Nothing };
-        let tick = if scope == Scope::Nothing { ROUND } else { TICK };
+        let tick = match scope {
+            Scope::Nothing => ROUND,
+            _ if self.features.iter().any(|feature| feature.has_urgent_mail()) => TICK,
+            _ => SLOW_TICK,
+        };
         match self.new_mailbox(scope.clone()) {
             Ok(mailbox) => {
                 self.mailbox.replace(Some(Rc::new(mailbox)));
