@@ -67,6 +67,20 @@ for (const program of ["opencode-1", "opencode-2"]) {
       assert.deepEqual([info.agent, info.model.modelID], ["plan", "other"]);
     });
 
+    test("another agent can plan, and a name that is not defined makes no agent", async () => {
+      const { host } = suite;
+      const config = { agent: { architect: { mode: "primary" } } };
+      const session = await suite.session({ options: { planReview: { planAgent: "architect" } }, config, choice: { agent: "architect" } });
+      host.model.play({ agent: ["Hello."] });
+      await session.prompt("Say hello.");
+      const [request] = host.model.asked("agent");
+      assert.match(request.system, INSTRUCTION);
+      assert.ok(request.tools.includes("plan_review"));
+
+      const misspelt = await suite.session({ options: { planReview: { planAgent: "architekt" } }, config });
+      if (isFirst) assert.doesNotMatch(JSON.stringify(await misspelt.api("GET", "/agent")), /architekt/);
+    });
+
     test("the session's record follows messages and commands, and keeps other metadata", async () => {
       const { host } = suite;
       const session = await suite.session({ options, choice: { agent: "build", model: "other", variant: "high" } });

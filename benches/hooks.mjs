@@ -88,8 +88,10 @@ async function measureHooks(host, server) {
     const lines = fs.readFileSync(path.join(project, ".git/hooks.jsonl"), "utf8").trim().split("\n");
     const calls = lines.slice(WARM_UP).map((line) => JSON.parse(line));
     const totals = calls.map((spent) => Object.values(spent).reduce((sum, ms) => sum + ms, 0));
+    const inHooks = calls.map((spent, index) => totals[index] - (spent["outside hooks"] ?? 0));
+    const spread = (values) => `median ${quantile(values, 0.5)} ms, 90th percentile ${quantile(values, 0.9)} ms`;
     const hooks = [...new Set(calls.flatMap(Object.keys))].map((hook) => `${hook} ${quantile(calls.map((spent) => spent[hook] ?? 0), 0.5)}`);
-    console.log(`  Hooks for ${name}: median ${quantile(totals, 0.5)} ms, 90th percentile ${quantile(totals, 0.9)} ms (n = ${calls.length})\n    ${hooks.join(", ")}`);
+    console.log(`  For ${name} (n = ${calls.length}), hooks: ${spread(inHooks)}; with our background work: ${spread(totals)}\n    ${hooks.join(", ")}`);
   }
 }
 

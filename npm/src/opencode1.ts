@@ -5,6 +5,8 @@ import { directoryCalls1 } from "./directories.js";
 import { describe } from "./errors.js";
 import { TO_SERVER, TO_TERMINALS, asCommand, fromCommand } from "./rpc.js";
 
+const BUILT_IN_AGENTS = ["plan", "build"];
+
 export interface Input {
   directory: string;
   client: { tui: Record<"showToast" | "publish", (request: { body: Fields }) => Promise<unknown>> };
@@ -51,7 +53,10 @@ export async function server(given: Input, options?: unknown): Promise<Fields> {
     tool: Object.fromEntries(tools),
     async config(config: Record<string, Fields | undefined>): Promise<void> {
       for (const [key, ours] of Object.entries(manifest.config ?? {})) config[key] = { ...config[key], ...ours };
-      merge(config, manifest.permissions ?? {});
+      const { agent, ...general } = manifest.permissions ?? {};
+      // Permissions for an agent that does not exist would make one, which could write.
+      const known = Object.entries(agent ?? {}).filter(([name]) => BUILT_IN_AGENTS.includes(name) || config.agent?.[name]);
+      if (agent) merge(config, { ...general, agent: Object.fromEntries(known) });
     },
     "experimental.chat.system.transform": (input: unknown, { system }: { system: string[] }): Promise<void> => shapeSystem(bridge, input, system),
     /** From `args` alone, the host would declare every field as required. */
