@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, test } from "node:test";
 import { gate } from "./harness/model.mjs";
+import { openCode } from "./harness/opencode.mjs";
 import { FILES, REQUEST, sum } from "./harness/project.mjs";
 import { until } from "./harness/sandbox.mjs";
 import { servedHost } from "./harness/scenes.mjs";
@@ -92,6 +93,20 @@ for (const program of ["opencode-1", "opencode-2"]) {
       assert.match(results(model.asked("agent").at(-1))[0], /Advice from mock\/main \(after mock\/other: .*no credit/);
       await session.toast(/deepseek-v4-pro is not set up/);
       await hasNoChildren(session);
+    });
+
+    test("with no model in the config, the session goes to no other provider", async (t) => {
+      const host = await openCode(program);
+      t.after(host.close);
+      const file = path.join(host.env.XDG_CONFIG_HOME, "opencode/opencode.json");
+      const config = { ...JSON.parse(fs.readFileSync(file, "utf8")), model: undefined, enabled_providers: host.major === 1 ? ["free", "mock"] : undefined };
+      const key = host.major === 1 ? "provider" : "providers";
+      config[key] = { free: config[key].mock, ...config[key] };
+      fs.writeFileSync(file, JSON.stringify(config));
+      const session = await (await host.serve()).session(host.addProject({ options: { judge: false, advisor: true } }), { model: "other" });
+      host.model.play({ agent: [consult, DONE], advisor: [ADVICE] });
+      await session.prompt(REQUEST);
+      assert.match(results(host.model.asked("agent").at(-1))[0], /Advice from mock\/other:/);
     });
 
     test("a streak gets advice before the next step, once, and the turn keeps its agent, model and variant", async () => {
