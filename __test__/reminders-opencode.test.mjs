@@ -5,7 +5,6 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isRunning } from "./harness/claude.mjs";
 import { gate } from "./harness/model.mjs";
 import { openCode } from "./harness/opencode.mjs";
 import { REQUEST } from "./harness/project.mjs";
@@ -176,7 +175,8 @@ async function amongCrashes(t, program) {
   const hosts = [await open(), await open(), await open()];
   const sessions = hosts.map(({ session }) => session.id);
   const workers = () => execFileSync("ps", ["-eo", "pid=,args="], { encoding: "utf8" }).split("\n").filter((line) => line.endsWith("bin.cjs worker")).map((line) => parseInt(line));
-  const isOurs = (pid) => isRunning(pid) && fs.readFileSync(`/proc/${pid}/environ`, "utf8").includes(host.root);
+  // Another test's worker may end at any moment.
+  const isOurs = (pid) => fs.promises.readFile(`/proc/${pid}/environ`, "utf8").then((text) => text.includes(host.root), () => false);
   // Turns last a while, so that crashes fall into them too.
   host.model.play({ agent: ({ user }) => ({ text: "Noted.", until: sleep(isReminder(user) ? 600 : 0) }) });
   const slept = files.plant(sessions[0], "Slept.", { type: "recurring", interval: HOUR / 2, due: Date.now() - 5 * HOUR });
@@ -190,7 +190,7 @@ async function amongCrashes(t, program) {
     const working = [0, 1, 2].filter((index) => isReminder(JSON.stringify(hosts[index].server.events.slice(known[index]))));
     const victim = working[random(working.length)];
     await hosts[victim].server.process.stop("SIGKILL");
-    if (process.platform === "linux" && round > 0) workers().filter(isOurs).forEach((pid) => process.kill(pid, "SIGKILL"));
+    for (const pid of round > 0 ? workers() : []) if (await isOurs(pid)) process.kill(pid, "SIGKILL");
     hosts[victim] = await open();
   }
   const isOver = (record) => !record || (record.status === "paused" && (!record.followthrough.run || record.followthrough.run.deliveredAt));

@@ -193,7 +193,7 @@ impl Record {
         self.notice(format!("is paused. {cause}. To resume it, ask the agent or use `followthrough reminders`."))
     }
 
-    fn retire(&self, predicate: String) -> Effect {
+    pub fn retire(&self, predicate: String) -> Effect {
         Effect { is_over: true, ..self.notice(predicate) }
     }
 

@@ -123,7 +123,7 @@ impl Timer {
                     Some(Status::Waiting) => Ok(()),
                     Some(Status::Delivered | Status::AlreadySettled) => change(&|record| record.arrive(options, now)),
                     Some(gone) if gone == Status::session_deleted() => {
-                        change(&|_| Ok(Effect { is_over: true, notice: None }))
+                        change(&|record| Ok(record.retire("is removed, because its session no longer exists.".into())))
                     }
                     Some(Status::Failed(cause)) => change(&|record| Ok(record.bounce(options, &cause))),
                 }

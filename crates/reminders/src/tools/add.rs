@@ -9,7 +9,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::timing::{self, Timing};
-use super::{Caller, within};
+use super::{Caller, if_used, text_if_used, within};
 use crate::clock::{self, DAY};
 use crate::course::min_interval;
 use crate::desk::CLAUDE_CODE;
@@ -36,13 +36,17 @@ pub struct Arguments {
     description: String,
     #[serde(default)]
     execution: Execution,
-    #[serde(default, deserialize_with = "unless_zero")]
+    #[serde(default, deserialize_with = "number_if_used")]
     pub interval_seconds: Option<f64>,
+    #[serde(default, deserialize_with = "text_if_used")]
     pub at: Option<String>,
+    #[serde(default, deserialize_with = "text_if_used")]
     pub cron: Option<String>,
+    #[serde(default, deserialize_with = "text_if_used")]
     pub time_zone: Option<String>,
+    #[serde(default, deserialize_with = "text_if_used")]
     pub until: Option<String>,
-    #[serde(default, deserialize_with = "unless_zero")]
+    #[serde(default, deserialize_with = "number_if_used")]
     pub max_runs: Option<f64>,
 }
 
@@ -55,8 +59,9 @@ pub(super) async fn run(caller: &Caller<'_>, arguments: Arguments) -> Result<Str
     let (runtime, workspace) = (caller.runtime, &caller.runtime.workspace);
     let (options, now) = (&workspace.config.options.reminders, runtime.host.now());
     let timing = timing::read(&arguments, min_interval(options), now)?;
+    let has_set_start = arguments.at.is_some();
     let record = new_record(caller, arguments, timing, &snapshot, now);
-    check(caller, &record, &snapshot, now)?;
+    check(caller, &record, has_set_start, &snapshot, now)?;
     let path = shelf::place(&workspace.directory, &record)?;
     // The worker strikes an enrolment that has no file.
     shelf::write(&path, &record)?;
@@ -100,7 +105,7 @@ fn new_record(caller: &Caller, arguments: Arguments, timing: Timing, snapshot: &
     }
 }
 
-fn check(caller: &Caller, record: &Record, snapshot: &Snapshot, now: i64) -> Result<()> {
+fn check(caller: &Caller, record: &Record, has_set_start: bool, snapshot: &Snapshot, now: i64) -> Result<()> {
     let (options, turn) = (&caller.runtime.workspace.config.options.reminders, &snapshot.turn);
     let refuse = |fault: &str| Err(Error::Usage(fault.into()));
     if !is_plain_name(caller.session) {
@@ -119,7 +124,7 @@ fn check(caller: &Caller, record: &Record, snapshot: &Snapshot, now: i64) -> Res
     let mut entries = caller.listing()?.entries;
     // One that is on its last run may schedule its successor.
     entries.retain(|entry| !entry.record.ours.run.is_some_and(|run| run.is_last));
-    if let Some(twin) = entries.iter().find(|entry| is_twin(&entry.record, record, minimum)) {
+    if let Some(twin) = entries.iter().find(|entry| is_twin(&entry.record, record, has_set_start, minimum)) {
         let fault = "The same reminder exists already. Keep it, resume it, or remove it first:";
         return caller.refuse(fault, std::slice::from_ref(twin));
     }
@@ -131,11 +136,15 @@ fn check(caller: &Caller, record: &Record, snapshot: &Snapshot, now: i64) -> Res
 }
 
 /// The same words at the same times, whatever they are called.
-fn is_twin(old: &Record, new: &Record, tolerance: i64) -> bool {
+fn is_twin(old: &Record, new: &Record, has_set_start: bool, tolerance: i64) -> bool {
     let words = |text: &str| text.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>();
     let is_as_often = match (new.kind, &new.ours.cron) {
         (Kind::OneTime, _) => (old.time.next - new.time.next).abs() < tolerance,
-        (Kind::Recurring, None) => old.ours.cron.is_none() && old.interval == new.interval,
+        (Kind::Recurring, None) => {
+            let offset = (old.time.next - new.time.next).rem_euclid(new.interval);
+            let is_in_step = !has_set_start || offset.min(new.interval - offset) < tolerance;
+            old.ours.cron.is_none() && old.interval == new.interval && is_in_step
+        }
         (Kind::Recurring, Some(cron)) => {
             old.ours.cron.as_deref().map(words) == Some(words(cron)) && old.ours.time_zone == new.ours.time_zone
         }
@@ -157,9 +166,11 @@ async fn is_reachable(caller: &Caller<'_>) -> Result<bool> {
     Ok(false)
 }
 
-/// Models fill an unused number with 0, and may quote one.
-fn unless_zero<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
-    let value = Value::deserialize(deserializer)?;
-    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number| number.is_finite());
-    Ok(Some(number.ok_or_else(|| D::Error::custom("expected a number"))?).filter(|number| *number != 0.0))
+/// Models may quote a number.
+fn number_if_used<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    let read = |value: Value| {
+        let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+        number.filter(|number| number.is_finite()).ok_or_else(|| D::Error::custom("expected a number"))
+    };
+    if_used(deserializer)?.map(read).transpose()
 }

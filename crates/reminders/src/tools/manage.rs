@@ -3,7 +3,7 @@
 use followthrough_runtime::{Error, Level, Result};
 use serde::Deserialize;
 
-use super::{Caller, within};
+use super::{Caller, text_if_used, within};
 use crate::course::State;
 use crate::entry::Entry;
 
@@ -27,7 +27,9 @@ pub struct Resume {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Remove {
+    #[serde(default, deserialize_with = "text_if_used")]
     reminder_id: Option<String>,
+    #[serde(default, deserialize_with = "text_if_used")]
     description_pattern: Option<String>,
 }
 

@@ -5,6 +5,8 @@ mod manage;
 mod timing;
 
 use followthrough_runtime::{Error, Result, Runtime, Snapshot, ToolSpec, arguments};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use crate::desk::{CLAUDE_CODE, Desk, Listing};
@@ -98,6 +100,17 @@ impl Caller<'_> {
     async fn patiently<T>(&self, change: impl FnMut() -> Result<T>) -> Result<T> {
         crate::lock::patiently(&*self.runtime.host, change).await
     }
+}
+
+/// Models fill an unused field with 0 or false, whatever its type.
+fn if_used<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+    Ok((value != false && number != Some(0.0)).then_some(value))
+}
+
+fn text_if_used<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    if_used(deserializer)?.map(String::deserialize).transpose().map_err(D::Error::custom)
 }
 
 fn within(name: &str, text: &str, limit: usize) -> Result<()> {

@@ -5,10 +5,11 @@ use jiff::civil::Time;
 use jiff::tz::TimeZone;
 
 use super::add::Arguments;
-use crate::clock::{self, DAY, SECOND};
+use crate::clock::{self, DAY, MINUTE, SECOND};
 use crate::record::{Extension, Kind};
 use crate::schedule::{next_match, parse_cron};
 
+const WEEK: i64 = 7 * DAY;
 const MAX_WAIT: i64 = 3660 * DAY;
 /// Enough matches to have met a pattern's shortest gap within an hour.
 const MATCHES_CHECKED: usize = 64;
@@ -44,15 +45,17 @@ pub fn read(arguments: &Arguments, min_interval: i64, now: i64) -> Result<Timing
         (None, Some(_), None) => return Err(Error::Usage("To recur, add `interval_seconds` or `cron`.".into())),
         (None, None, None) => return Err(Error::Usage("Say when: give `interval_seconds`, `at` or `cron`.".into())),
     };
+    let cron = arguments.cron.as_deref().map(|pattern| pattern.trim().to_owned());
+    let cron = cron.or_else(|| by_the_clock(at.filter(|_| is_recurring)?, interval, &zone));
     let mut extension = Extension::default();
-    if arguments.time_zone.is_some() || arguments.cron.is_some() {
+    if arguments.time_zone.is_some() || cron.is_some() {
         extension.time_zone = zone.iana_name().map(str::to_owned);
     }
     if is_recurring {
         if interval < min_interval {
             return Err(Error::Usage(format!("Change `cron`: runs must be {} apart.", clock::span(min_interval))));
         }
-        extension.cron = arguments.cron.as_deref().map(|pattern| pattern.trim().to_owned());
+        extension.cron = cron;
         extension.until = time("until", &arguments.until, Time::constant(23, 59, 59, 0))?;
         extension.max_runs = match arguments.max_runs {
             Some(runs) if runs < 1.0 || runs.fract() != 0.0 => {
@@ -65,6 +68,16 @@ pub fn read(arguments: &Arguments, min_interval: i64, now: i64) -> Result<Timing
         }
     }
     Ok(Timing { first, interval, extension })
+}
+
+/// "Every day at 9" is still to be at 9 once the clocks have changed, which 24 hours are not.
+fn by_the_clock(at: i64, interval: i64, zone: &TimeZone) -> Option<String> {
+    let format = match interval {
+        DAY => "%-M %-H * * *",
+        WEEK => "%-M %-H * * %w",
+        _ => return None,
+    };
+    (at % MINUTE == 0).then(|| clock::zoned(at, zone).strftime(format).to_string())
 }
 
 /// The model may not know the time, so a refusal states it.

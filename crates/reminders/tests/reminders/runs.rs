@@ -223,6 +223,7 @@ fn a_host_with_reminders_off_takes_none_and_a_deleted_session_ends_them() {
     rig.answer_letter(&Status::session_deleted()).unwrap();
     rig.pass(1);
     assert_eq!(rig.record(&id), Value::Null);
+    assert_has(&rig.toasts(), "is removed, because its session no longer exists");
 }
 
 #[test]
@@ -242,6 +243,21 @@ fn a_fixed_time_runs_once_on_each_day_when_the_clocks_change() {
     ] {
         let mut rig = Rig::new(json!(true));
         let id = rig.add(json!({ "cron": "30 2 * * *", "at": from, "time_zone": "Europe/Berlin" }));
+        for slot in expected {
+            rig.pass((rig.record(&id)["time"]["nextExecution"].as_i64().unwrap() - rig.now()) / 1000);
+            assert_has(&rig.deliver().unwrap(), &format!("due 2027-{slot}:00Z"));
+            rig.stop(Vec::new(), Ending::Finished);
+        }
+    }
+}
+
+#[test]
+fn a_daily_or_weekly_time_stays_by_the_clock_when_the_clocks_change() {
+    for (days, expected) in [(1, ["03-27T08:05", "03-28T07:05"]), (7, ["03-27T08:05", "04-03T07:05"])] {
+        let mut rig = Rig::new(json!(true));
+        let terms =
+            json!({ "interval_seconds": days * 24 * HOUR, "at": "2027-03-27T09:05", "time_zone": "Europe/Berlin" });
+        let id = rig.add(terms);
         for slot in expected {
             rig.pass((rig.record(&id)["time"]["nextExecution"].as_i64().unwrap() - rig.now()) / 1000);
             assert_has(&rig.deliver().unwrap(), &format!("due 2027-{slot}:00Z"));

@@ -85,6 +85,26 @@ fn duplicates_and_a_full_session_are_refused_with_what_exists() {
 }
 
 #[test]
+fn the_same_prompt_at_other_times_is_no_duplicate() {
+    let rig = Rig::new(json!(true));
+    for seconds in [3600, 86_400] {
+        let at = |time: &str| rig.try_add(json!({ "interval_seconds": seconds, "at": time, "time_zone": "UTC" }));
+        assert!(at("09:00").is_ok() && at("17:30").is_ok());
+        assert_has(&at("2027-01-20T09:00").unwrap_err(), "exists already");
+    }
+}
+
+#[test]
+fn unused_fields_may_hold_any_blank() {
+    let rig = Rig::new(json!(true));
+    for blank in [json!(""), json!(0), json!("0"), json!(false)] {
+        let id = rig.add(json!({ "at": blank, "cron": blank, "time_zone": blank, "until": blank, "max_runs": blank }));
+        assert_eq!(rig.record(&id)["time"]["nextExecution"], START + 60_000);
+        rig.tool("reminderremove", json!({ "reminder_id": blank, "description_pattern": "CI" })).unwrap();
+    }
+}
+
+#[test]
 fn no_loose_pattern_removes_several() {
     let rig = Rig::new(json!(true));
     for name in ["Deploy of the API", "Deploy of the site", "CI", "Backup"] {
