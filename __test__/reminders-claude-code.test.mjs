@@ -1,6 +1,7 @@
 // Reminders in the real Claude Code: tools through MCP, and prompts through the hook that waits.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { TOOL_PREFIX, claudeCode } from "./harness/claude.mjs";
 import { REQUEST } from "./harness/project.mjs";
 import { inAnHour, isReminder, reminderFiles } from "./harness/reminders.mjs";
@@ -29,6 +30,22 @@ test("claude-code: reminders", async (t) => {
     assert.ok(isReminder(asked()[0].text));
     assert.doesNotMatch(asked()[0].text, /another device/);
     await until(() => files.paths().length === 0, "the file to go");
+  });
+
+  await t.test("after Esc, the user speaks before a reminder that was waiting", async () => {
+    host.model.play({ agent: [call("reminderadd", inAnHour("After you.")), host.shell("sleep 60"), "As you say.", "Reminded."] });
+    await terminal.type("Remind me, and sleep.");
+    await terminal.shows(/sleep 60/);
+    const id = files.first();
+    files.hasten(id);
+    await until(() => files.read(id).followthrough?.run, "the run to be queued");
+    terminal.press("Escape");
+    await terminal.shows(/Interrupted/);
+    await sleep(3000);
+    assert.equal(asked().length, 2);
+    await terminal.type("No, wait.");
+    await until(() => files.paths().length === 0, "the run to end");
+    assert.equal(asked().length, 4);
   });
 
   await t.test("a monitor is not judged, outlasts an error, and may pause itself", async () => {

@@ -111,6 +111,21 @@ async function inTheServer(t, program) {
     await files.command("remove", id);
   });
 
+  await t.test("after Esc, the user speaks before a reminder that was waiting", async () => {
+    const held = gate();
+    host.model.play({ agent: ({ user }) => ({ text: "Noted.", until: user === "Think." ? held.until : undefined }) });
+    await session.send("Think.");
+    await until(() => asked().length === 1, "the turn");
+    const id = files.plant(session.id, "After you.");
+    await until(() => files.read(id).followthrough?.run, "the run to be queued");
+    await session.interrupt();
+    held.open();
+    await sleep(2500);
+    await session.send("No, wait.");
+    await until(() => !files.pathOf(id), "the run to end");
+    assert.deepEqual(asked().map(({ user }) => isReminder(user)), [false, false, true]);
+  });
+
   await t.test("a reminder does not make an undo final", async () => {
     host.model.play({ agent: () => "Noted." });
     const undone = await server.session(project);

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use followthrough_model::NESTED_VARIABLE;
-use followthrough_runtime::mail::{Claim, Scope, Status};
+use followthrough_runtime::mail::{Claim, PAUSE_AFTER_ESC, Scope, Status};
 use followthrough_runtime::{Environment, Error, Features, Host, Result, Runtime, process};
 use followthrough_transcript::claude_code::{LETTER_OPENING, REMINDER_OPENING, letter_in, replace_lone_surrogates};
 use serde_json::Value;
@@ -68,7 +68,7 @@ fn try_to_wait(input: impl Read, environment: &Environment, features: Features) 
 }
 
 /// Returns when the host has ended, or has started another waiter: at a later prompt, or for another session.
-async fn watch_session(host: &ClaudeCode, runtime: &Runtime, session: &str) {
+async fn watch_session(host: &ClaudeCode, runtime: &Rc<Runtime>, session: &str) {
     let (parent, environment) = (memory::parent_id(), &runtime.workspace.environment);
     let program = environment.get("CLAUDE_PID").and_then(|pid| pid.parse().ok());
     let mut tail = host.payload().transcript().and_then(|path| Tail::open(path).ok());
@@ -80,6 +80,8 @@ async fn watch_session(host: &ClaudeCode, runtime: &Runtime, session: &str) {
         // No hook tells of Esc.
         let spoken = tail.iter_mut().flat_map(Tail::news).filter(|record| record["type"] == "user");
         if spoken.last().as_ref().is_some_and(is_interrupt) {
+            // A pending timer keeps reminders back, and no other letter.
+            runtime.later(session, PAUSE_AFTER_ESC, async |_, _| Ok(()));
             note_turn(runtime, session, false);
         }
         tokio::time::sleep(WATCH_INTERVAL).await;

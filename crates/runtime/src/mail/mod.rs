@@ -9,6 +9,7 @@ mod rounds;
 mod routing;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub use mailbox::{Claim, Mailbox, Scope, is_any_host_open};
 pub(crate) use routing::Listing;
@@ -19,6 +20,8 @@ use sha2::{Digest, Sha256};
 use crate::store::Store;
 use crate::{Environment, Error, Reply, Result, Speaker};
 
+/// Who presses Esc is about to say something, so reminders wait this long for it.
+pub const PAUSE_AFTER_ESC: Duration = Duration::from_secs(60);
 const MAX_WAITING: u32 = 10_000;
 const MAX_CONTENT_BYTES: usize = 256 << 10;
 
