@@ -124,12 +124,7 @@ impl Consultations {
         let briefing = briefing::write(&snapshot.turn.steps, options.max_chars as usize).ok_or(Fault::Empty)?;
         let cuts = briefing.cuts.map(|cuts| format!(" The session was cut: {cuts}.")).unwrap_or_default();
         let prompt = format!("{}\n{occasion}{cuts}", briefing.text);
-        let models = models::candidates(
-            runtime.host.name(),
-            options.model.as_deref(),
-            catalog,
-            snapshot.speaker.model.as_deref(),
-        );
+        let models = models::candidates(options.model.as_deref(), catalog, snapshot.speaker.model.as_deref());
         if let Some(model) = options.model.as_deref().filter(|model| !models.contains(model)) {
             runtime.toast_once(Level::Warning, format!("advisor.model is skipped, as {model} is not set up here."));
         }

@@ -52,10 +52,13 @@ impl PlanReview {
         }
         let agent = &self.options.build_agent;
         let last = in_time(host, agents.last_speaker_as(session, agent)).await.unwrap_or_default();
+        let planning = record.plan.as_ref().map(|choice| choice.id());
         let configured = catalog.agents.get(agent).cloned().unwrap_or_default();
         usable(last.model, last.variant, "your last message to the build agent")
             .or_else(|| usable(configured.model, configured.variant, "the build agent's config"))
-            .or_else(|| usable(catalog.default_model.clone(), None, "the config's default"))
+            .or_else(|| {
+                usable(catalog.default_beside(planning.as_deref()).map(str::to_owned), None, "the config's default")
+            })
     }
 
     /// Fails rather than pass over a record that could not be read.

@@ -45,6 +45,7 @@ impl OpenCode1 {
         Ok(Catalog {
             models: models.collect(),
             default_model: config["model"].as_str().map(str::to_owned),
+            may_have_picked_default: false,
             agents: items(&agents).iter().map(|agent| (text(&agent["name"]).to_owned(), settings(agent))).collect(),
         })
     }

@@ -37,6 +37,7 @@ impl OpenCode2 {
         Ok(Catalog {
             models: items(&models["data"]).iter().filter_map(describe).collect(),
             default_model: default.ok().and_then(|default| model_name(&default["data"], "id")),
+            may_have_picked_default: true,
             agents: agents.collect(),
         })
     }

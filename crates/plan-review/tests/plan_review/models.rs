@@ -15,6 +15,8 @@ fn the_build_model_is_the_first_in_the_order_and_never_the_planning_model() {
     assert!(rig.host.toasts.take()[0].contains("/set-build-model"));
     rig.host.catalog.borrow_mut().default_model = Some("p/default".into());
     assert_eq!(rig.builder().unwrap(), "p/default");
+    rig.chat("plan", "elsewhere/c");
+    assert_eq!(rig.builder(), None);
     rig.host.catalog.borrow_mut().agents.get_mut("build").unwrap().model = Some("p/a".into());
     assert_eq!(rig.builder().unwrap(), "p/a");
     rig.host.last_builder.replace(Some(Speaker { model: Some("p/b".into()), ..Speaker::default() }));

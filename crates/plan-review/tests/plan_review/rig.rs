@@ -135,6 +135,7 @@ impl Rig {
         host.catalog.replace(Catalog {
             models: ["a", "b", "c", "default", "old", "x/nested"].map(model).into(),
             default_model: Some("p/default".into()),
+            may_have_picked_default: true,
             agents: ["plan", "build"].map(|name| (name.to_owned(), AgentSettings::default())).into(),
         });
         host.snapshot.borrow_mut().speaker.agent = Some("plan".into());
