@@ -106,12 +106,19 @@ test("claude-code: a dialog is announced until it is answered or dismissed, and 
   await voice.begins(/permission/);
   await inheritsNoSocket(host, voice);
   await terminal.shows(/proceed\?/);
-  terminal.press("Enter");
+  // A dialog that has only just been drawn drops keys.
+  await until(() => (terminal.press("Enter"), fs.existsSync(path.join(host.project, "a"))), "the approval");
   // The approval counts while its command still runs.
   await announcements(host.project, 1);
   writeFiles(host.project, { b: "" });
   await voice.begins(/Which colour/);
-  terminal.press("Escape");
+  await terminal.shows(/Which colour\?[^]*Blue/);
+  // Slowly, as a double Esc opens a menu.
+  await until(async () => {
+    terminal.press("Escape");
+    await sleep(2000);
+    return !/Esc to cancel/.test(terminal.screen());
+  }, "the question to be dismissed");
   await announcements(host.project, 2);
 
   voice.release();
