@@ -9,12 +9,10 @@ interface ServerRequest {
   body?: unknown;
 }
 
-export const directoryCalls1 = (input: unknown): Fields => ({
+export const directoryCalls = (input: unknown): Fields => ({
   ownServer: (): Fields => ({ argv: process.argv, url: (input as { serverUrl?: URL }).serverUrl?.href }),
   otherServer,
 });
-
-export const directoryCalls2 = { ownServer: (): Fields => ({ argv: process.argv }) };
 
 /** Answers as OpenCode 1's own client does. */
 async function otherServer({ server, method, url, query, body }: ServerRequest): Promise<Fields> {

@@ -1,7 +1,7 @@
 // Registers with OpenCode 1 whatever Rust's manifest lists.
 import { type Bridge, type Fields, connect } from "./bridge.js";
 import { consultingHooks } from "./consulting.js";
-import { directoryCalls1 } from "./directories.js";
+import { directoryCalls } from "./directories.js";
 import { describe } from "./errors.js";
 import { TO_SERVER, TO_TERMINALS, asCommand, fromCommand } from "./rpc.js";
 
@@ -22,7 +22,7 @@ export async function server(given: Input, options?: unknown): Promise<Fields> {
   const tellTerminals = (message: unknown): Promise<unknown> => client.tui.publish(asCommand(TO_TERMINALS, message));
   let bridge: Bridge;
   try {
-    const calls = { client, print: writer("stdout"), printError: writer("stderr"), setExitCode, tellTerminals, ...directoryCalls1(given) };
+    const calls = { client, print: writer("stdout"), printError: writer("stderr"), setExitCode, tellTerminals, ...directoryCalls(given) };
     bridge = connect({ major: 1, directory, options }, calls);
   } catch (error) {
     return noticeOnly(client, describe(error));

@@ -1,7 +1,6 @@
 // Registers with OpenCode 2 whatever Rust's manifest lists.
 import { type Bridge, type Fields, connect } from "./bridge.js";
 import { registerConsulting } from "./consulting.js";
-import { directoryCalls2 } from "./directories.js";
 import { describe } from "./errors.js";
 import { forms } from "./forms.js";
 import { CHANNEL, HOST_GOAL } from "./rpc.js";
@@ -18,7 +17,7 @@ export interface Context {
   options: unknown;
   location: { directory: string };
   session?: Hookable;
-  tool: Hookable & Extensible;
+  tool: Extensible;
   command: Extensible;
   event: { subscribe(options: { signal: AbortSignal }): AsyncIterable<{ type: string }> };
   permission?: unknown;
@@ -51,7 +50,7 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
     const form = (input: Fields): Promise<boolean> => order(input, (data) => channel.events.emit("form", data));
     const tellTerminals = (message: Fields): Promise<void> => channel.events.emit("order", message);
     const { location, options, permission, agent, model, provider } = context;
-    const calls = { session, permission, agent, model, provider, generate, toast, form, tellTerminals, hostGoal, ...directoryCalls2 };
+    const calls = { session, permission, agent, model, provider, generate, toast, form, tellTerminals, hostGoal };
     connected = bridge = connect({ major: 2, directory: location.directory, options }, calls);
   } catch (error) {
     await noticeOnly(session, () => toast({ message: describe(error), variant: "error", duration: 15_000 }));
@@ -60,14 +59,14 @@ export async function setup(context: Context): Promise<(() => Promise<void>) | u
   const { manifest, hook } = bridge;
 
   const register = (name: string): Promise<unknown> => {
-    const [domain, event = ""] = name.split(":");
+    const [, event = ""] = name.split(":");
     // Some hooks carry the whole model request, which Rust has no use for.
     const forward = async (data: Fields): Promise<void> => {
       const prompt = (data.prompt as Fields | undefined)?.text;
       const answer = await hook(name, { ...data, system: undefined, messages: undefined, tools: undefined, prompt });
       Object.assign(data, answer.patch);
     };
-    return (domain === "tool" ? context.tool : session).hook(event, forward);
+    return session.hook(event, forward);
   };
   await Promise.all(manifest.hooks.map(register));
   await registerConsulting(context, bridge);

@@ -11,12 +11,11 @@ use followthrough_transcript::claude_code::has_queued_input;
 use followthrough_transcript::{ToolCall, ToolStatus};
 use serde_json::Value;
 
-use crate::host::ClaudeCode;
+use crate::host::{ClaudeCode, LONG_ANSWER_TOKENS};
 use crate::payload::failed;
 use crate::plugin::SLOW_COMMAND_TIMEOUT;
 use crate::tail::{POLL_INTERVAL, Tail};
 
-const ANSWER_TOKENS: u32 = 8192;
 /// The host writes its transcript in batches, so a hook can start before its call is there.
 const MAX_POLLS: usize = 20;
 
@@ -27,7 +26,7 @@ impl ClaudeCode {
             model: model.ok_or_else(|| Error::Usage("Claude Code has only anthropic/ models".to_owned()))?,
             system: &consultant.instructions,
             prompt: question.prompt,
-            max_tokens: ANSWER_TOKENS,
+            max_tokens: LONG_ANSWER_TOKENS,
             timeout: SLOW_COMMAND_TIMEOUT,
         };
         let (directory, effort) = (&self.workspace.directory, consultant.tuning.variant.as_deref());

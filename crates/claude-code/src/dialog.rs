@@ -10,7 +10,7 @@ use crate::tail::Tail;
 
 const QUESTION_TOOL: &str = "AskUserQuestion";
 /// Its dialog also chooses the mode to go on in, which a reply cannot.
-const PLAN_TOOL: &str = "ExitPlanMode";
+pub const PLAN_TOOL: &str = "ExitPlanMode";
 const TARGET_FIELDS: [&str; 8] = ["command", "file_path", "notebook_path", "url", "query", "pattern", "path", "skill"];
 
 pub struct Dialog {

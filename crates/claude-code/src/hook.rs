@@ -12,14 +12,12 @@ use followthrough_transcript::FEEDBACK_MARKER;
 use followthrough_transcript::claude_code::{RESTATEMENT_OPENING, letter_in, typed_in};
 use serde_json::{Map, Value, json};
 
+use crate::dialog::PLAN_TOOL;
 use crate::host::ClaudeCode;
 use crate::memory::{self, CurrentSession};
 use crate::payload::Payload;
 use crate::termination::unless_terminated;
 use crate::{asking, errand, goal, mail, plugin};
-
-/// Asks the user to approve a plan.
-pub(crate) const PLAN_TOOL: &str = "ExitPlanMode";
 
 /// The hook events that report each kind of event. The host reports neither Esc nor a deletion.
 pub(crate) fn events_for(kind: EventKind) -> &'static [&'static str] {

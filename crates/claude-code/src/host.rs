@@ -29,7 +29,7 @@ use crate::payload::Payload;
 use crate::tail::POLL_INTERVAL;
 use crate::{errand, mail, memory, plugin, snapshot};
 
-const LONG_ANSWER_TOKENS: u32 = 8192;
+pub const LONG_ANSWER_TOKENS: u32 = 8192;
 
 pub struct ClaudeCode {
     pub workspace: Rc<Workspace>,

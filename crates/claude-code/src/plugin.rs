@@ -13,7 +13,7 @@ use followthrough_runtime::config::Options;
 use followthrough_runtime::{CommandSpec, EventKind, Feature, Features};
 use serde_json::{Map, Value, json};
 
-use crate::{asking, hook, mail};
+use crate::{asking, dialog, hook, mail};
 
 pub(crate) const NAME: &str = "followthrough";
 const PROGRAM: &str = "${CLAUDE_PLUGIN_ROOT}/dist/bin.cjs";
@@ -89,7 +89,7 @@ fn hook_entry(event: &str) -> (String, Value) {
         json!({ "type": "command", "command": "node", "args": [PROGRAM, "hook", "claude-code"], "timeout": timeout });
     let mut entry = json!({ "hooks": [hook] });
     if event == "PreToolUse" {
-        entry["matcher"] = hook::PLAN_TOOL.into();
+        entry["matcher"] = dialog::PLAN_TOOL.into();
     }
     (event.to_owned(), json!([entry]))
 }

@@ -83,8 +83,8 @@ impl Review {
         }
     }
 
-    /// Lets an editor that returned at once, or ran with no terminal at all, leave the plan unchanged, as a script may. It is for callers
-    /// that approve nothing.
+    /// Lets an editor that returned at once, or ran with no terminal at all, leave the plan unchanged, as a script may.
+    /// It is for callers that approve nothing.
     pub fn allowing_scripts(mut self) -> Self {
         if let Some(sitting) = &mut self.sitting {
             sitting.allows_script = true;

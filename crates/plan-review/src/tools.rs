@@ -33,17 +33,11 @@ struct Diagnosis {
 }
 
 pub(crate) fn specs() -> Vec<ToolSpec> {
-    let input = |name: &str, kind: &str| json!({ "type": "object", "properties": { name: { "type": kind } } });
-    let mut submission = input("plan", "string");
-    submission["required"] = json!(["plan"]);
+    let (text, flag) = (json!({ "type": "string" }), json!({ "type": "boolean" }));
     vec![
-        ToolSpec { name: REVIEW, description: "Submit your whole plan for the user's approval.", input: submission },
-        ToolSpec {
-            name: SET_BUILD_MODEL,
-            description: "List or pin, if the user asks.",
-            input: input("model", "string"),
-        },
-        ToolSpec { name: DIAGNOSE, description: "Show the plan and build models.", input: input("reset", "boolean") },
+        ToolSpec::new(REVIEW, "Submit your whole plan for the user's approval.", json!({ "plan": text }), &["plan"]),
+        ToolSpec::new(SET_BUILD_MODEL, "List or pin, if the user asks.", json!({ "model": text }), &[]),
+        ToolSpec::new(DIAGNOSE, "Show the plan and build models.", json!({ "reset": flag }), &[]),
     ]
 }
 

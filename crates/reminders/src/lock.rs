@@ -37,7 +37,7 @@ impl Lock {
     /// It appears with its content, or not at all.
     fn publish(path: &Path) -> io::Result<Self> {
         let (pid, token) = (std::process::id(), Uuid::new_v4());
-        let start = start_of(pid).map(|start| format!("start={start}\n")).unwrap_or_default();
+        let start = process::start_time(pid).map(|start| format!("start={start}\n")).unwrap_or_default();
         let owner = format!("pid={pid}\nmarker=followthrough\n{start}token={token}\n");
         let mut candidate = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
         candidate.write_all(owner.as_bytes())?;
@@ -95,17 +95,13 @@ fn is_abandoned(path: &Path) -> bool {
     let text = files::read_optional(path).unwrap_or_default();
     let field = |name: &str| text.lines().find_map(|line| line.strip_prefix(name));
     match field("pid=").and_then(|pid| pid.parse().ok()) {
-        Some(pid) => !process::is_running(pid) || field("start=").zip(start_of(pid)).is_some_and(|(was, is)| was != is),
+        Some(pid) => {
+            !process::is_running(pid)
+                || field("start=").zip(process::start_time(pid)).is_some_and(|(was, is)| was != is)
+        }
         None => {
             let changed = path.symlink_metadata().and_then(|metadata| metadata.modified());
             changed.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > NAMELESS_LIFETIME))
         }
     }
-}
-
-/// On Linux, when a process started, which tells it from a later one with its id. A zombie has no such time.
-fn start_of(pid: u32) -> Option<String> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-    if fields.next()? == "Z" { Some(String::new()) } else { fields.nth(18).map(str::to_owned) }
 }

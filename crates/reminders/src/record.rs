@@ -1,6 +1,7 @@
 //! A reminder's file. The reminders plugin reads it too, so what it lacks is under one key, and unknown keys are kept.
 
 use followthrough_runtime::config::parse_jsonc;
+use followthrough_runtime::judging::shortened;
 use followthrough_runtime::secrets;
 use followthrough_transcript::claude_code::replace_lone_surrogates;
 use serde::de::Error;
@@ -170,11 +171,7 @@ pub fn is_plain_name(name: &str) -> bool {
 
 /// The start of a text, without its secrets.
 pub fn one_line(text: &str) -> String {
-    let line = secrets::redact(text).split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(SHOWN_CHARACTERS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
+    shortened(&secrets::redact(text).split_whitespace().collect::<Vec<_>>().join(" "), SHOWN_CHARACTERS)
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

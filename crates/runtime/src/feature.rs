@@ -3,7 +3,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use followthrough_transcript::ToolCall;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::agents::Briefing;
 use crate::config::Options;
@@ -112,6 +112,17 @@ pub struct ToolSpec {
     pub description: &'static str,
     /// A JSON Schema of type `object`.
     pub input: Value,
+}
+
+impl ToolSpec {
+    /// `properties` maps each argument to its schema.
+    pub fn new(name: &'static str, description: &'static str, properties: Value, required: &[&str]) -> Self {
+        let mut input = json!({ "type": "object", "properties": properties });
+        if !required.is_empty() {
+            input["required"] = json!(required);
+        }
+        Self { name, description, input }
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]

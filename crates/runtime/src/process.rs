@@ -96,6 +96,13 @@ pub fn is_running(pid: u32) -> bool {
     pid != 0
 }
 
+/// On Linux, when a process started, which tells it from a later one with its id. A zombie's is empty.
+pub fn start_time(pid: u32) -> Option<String> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+    if fields.next()? == "Z" { Some(String::new()) } else { fields.nth(18).map(str::to_owned) }
+}
+
 #[cfg(unix)]
 fn shell(line: &str) -> Command {
     // We hold the other end of its stdin. If we die without cleaning up, that closes, and the watcher kills the group.

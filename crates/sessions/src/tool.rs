@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use followthrough_history::Problem;
-use followthrough_runtime::{Error, Feature, Result, Runtime, ToolSpec};
-use serde_json::{Map, Value, json};
+use followthrough_runtime::{Error, Feature, Result, Runtime, ToolSpec, arguments};
+use serde_json::{Value, json};
 
 use crate::{AGENT_BYTES, Request, service, show};
 
@@ -56,14 +56,12 @@ impl Feature for Sessions {
     }
 }
 
-/// OpenCode 1 declares every field as required, so models fill the unused ones with blanks.
 fn request_of(input: &Value) -> Result<Request> {
     if !input["action"].as_str().is_some_and(|action| ACTIONS.contains(&action)) {
         return Err(Error::Usage(format!("`action` must be one of {}.", ACTIONS.join(", "))));
     }
-    let mut fields: Map<String, Value> = input.as_object().cloned().unwrap_or_default();
-    fields.retain(|_, value| !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()));
-    let request = Request::from_json(&fields.into()).map_err(|error| Error::Usage(error.to_string()))?;
+    let request =
+        Request::from_json(&arguments::filled(input).into()).map_err(|error| Error::Usage(error.to_string()))?;
     Ok(Request { rebuild: false, ..request })
 }
 

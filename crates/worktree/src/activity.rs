@@ -52,8 +52,8 @@ fn claude_at_work(path: &Path) -> Option<Occupant> {
 
 /// Linux also tells a zombie, and a later process with the same id.
 fn is_alive(pid: u32, started: Option<&str>) -> bool {
-    const START_TIME_FIELD: usize = 19;
-    let Ok(stat) = fs::read_to_string(format!("/proc/{pid}/stat")) else { return process::is_running(pid) };
-    let fields: Vec<&str> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
-    fields.first() != Some(&"Z") && started.is_none_or(|started| fields.get(START_TIME_FIELD) == Some(&started))
+    match process::start_time(pid) {
+        Some(time) => !time.is_empty() && started.is_none_or(|started| started == time),
+        None => process::is_running(pid),
+    }
 }

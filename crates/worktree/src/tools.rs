@@ -66,35 +66,28 @@ struct Attach {
 #[async_trait(?Send)]
 impl Feature for Worktrees {
     fn tools(&self) -> Vec<ToolSpec> {
-        let tool = |name, description, properties: Value, required: &[&str]| {
-            let mut input = json!({ "type": "object", "properties": properties });
-            if !required.is_empty() {
-                input["required"] = json!(required);
-            }
-            ToolSpec { name, description, input }
-        };
         let (text, flag) = (json!({ "type": "string" }), json!({ "type": "boolean" }));
         vec![
-            tool(
+            ToolSpec::new(
                 "worktree_create",
                 "Add a git worktree on a new branch, with its own session and terminal. That session does the task, if any. Empty base: the default branch.",
                 json!({ "branch": text, "base": text, "task": text }),
                 &["branch"],
             ),
-            tool("worktree_list", "List the git worktrees.", json!({}), &[]),
-            tool(
+            ToolSpec::new("worktree_list", "List the git worktrees.", json!({}), &[]),
+            ToolSpec::new(
                 "worktree_status",
                 "A git worktree's branch, changes, ahead/behind and sessions at work. Empty path: this one.",
                 json!({ "path": text }),
                 &[],
             ),
-            tool(
+            ToolSpec::new(
                 "worktree_delete",
                 "Remove a git worktree. Refuses if work would be lost; force sets it aside instead. deleteBranch: only if merged.",
                 json!({ "path": text, "force": flag, "deleteBranch": flag }),
                 &["path"],
             ),
-            tool(
+            ToolSpec::new(
                 "worktree_attach",
                 "Open a terminal for the user on a worktree, and on a session id if given.",
                 json!({ "path": text, "session": text }),

@@ -55,7 +55,7 @@ impl Directories for OpenCode1 {
 
     async fn open(&self, workspace: &Workspace, directory: &Path, session: Option<&str>) -> Result<Launch> {
         if let Some(session) = session {
-            self.client.session("client.session.get", session, Value::Null).await?;
+            self.info(session).await?;
         }
         Ok(match self.server(workspace).await {
             Ok(server) => attached(workspace, server, directory, session),
@@ -64,7 +64,7 @@ impl Directories for OpenCode1 {
     }
 
     async fn announce(&self, workspace: &Workspace, session: &str) -> Result<()> {
-        let info = async |id: &str| self.client.session("client.session.get", id, Value::Null).await;
+        let info = async |id: &str| self.info(id).await;
         self.sessions.announce(&workspace.environment, self.name(), session, info).await
     }
 

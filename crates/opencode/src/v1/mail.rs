@@ -32,7 +32,7 @@ impl OpenCode1 {
             if entries.iter().any(|entry| entry.reminder() == Some(reminder)) {
                 return Ok(Status::Delivered);
             }
-            if !self.client.session("client.session.get", session, Value::Null).await?["revert"].is_null() {
+            if !self.info(session).await?["revert"].is_null() {
                 return Ok(Status::undo_pending());
             }
         }

@@ -6,11 +6,11 @@ use followthrough_runtime::{AgentSettings, Catalog, Model, Result, Speaker};
 use futures_util::future::join4;
 use serde_json::{Value, json};
 
-use super::OpenCode2;
+use super::{OpenCode2, model_with_variant};
 use crate::agents::{
     HAND_OVER_KEY, START_PATIENCE, changed_metadata, denied_tools, last_speaker_as, model_name, variant_name,
 };
-use crate::{items, model_reference, text, without_nulls};
+use crate::{items, text};
 
 impl OpenCode2 {
     pub(super) async fn read_catalog(&self) -> Result<Catalog> {
@@ -81,11 +81,8 @@ impl Agents for OpenCode2 {
 
     async fn hand_over(&self, session: &str, speaker: &Speaker, request: &str) -> Result<()> {
         // The model first: if that fails, the session is still with an agent that cannot write.
-        if let Some(mut model) = model_reference(speaker.model.as_deref(), "id") {
-            model["variant"] = json!(speaker.variant);
-            self.link
-                .call("session.switchModel", json!({ "sessionID": session, "model": without_nulls(model) }))
-                .await?;
+        if let Some(model) = model_with_variant(speaker.model.as_deref(), speaker.variant.as_deref()) {
+            self.link.call("session.switchModel", json!({ "sessionID": session, "model": model })).await?;
         }
         self.routed.borrow_mut().remove(session);
         self.link.call("session.switchAgent", json!({ "sessionID": session, "agent": speaker.agent })).await?;

@@ -14,10 +14,10 @@ use futures_util::FutureExt;
 use futures_util::future::{Either, Shared, join_all, select};
 use serde_json::{Value, json};
 
-use super::OpenCode2;
+use super::{OpenCode2, model_with_variant};
 use crate::consulting::{self, Rule};
 use crate::link::Link;
-use crate::{is_not_found, items, model_reference, text, without_nulls};
+use crate::{is_not_found, items, text, without_nulls};
 
 const CLEAN_UP_LIMIT: Duration = Duration::from_secs(2);
 /// A session's last events come after it has been removed.
@@ -79,10 +79,7 @@ impl OpenCode2 {
         let rules = self.rules_for(consultant).await?;
         let hidden = HiddenSession::new(self.name(), question.session, self.now());
         self.workspace.store.note_hidden_session(&hidden, &self.workspace.directory, self.now())?;
-        let model = model_reference(question.model, "id").map(|mut model| {
-            model["variant"] = json!(consultant.tuning.variant);
-            without_nulls(model)
-        });
+        let model = model_with_variant(question.model, consultant.tuning.variant.as_deref());
         let creation = without_nulls(json!({
             "parentID": hidden.parent_id,
             "title": hidden.title,

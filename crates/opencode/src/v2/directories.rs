@@ -5,11 +5,11 @@ use std::path::Path;
 use async_trait::async_trait;
 use followthrough_runtime::directories::{Directories, Handover, Launch};
 use followthrough_runtime::{Environment, Host, Result, Workspace};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::OpenCode2;
+use super::{OpenCode2, model_with_variant};
 use crate::sessions::{local_address, program};
-use crate::{items, model_reference, text, without_nulls};
+use crate::{text, without_nulls};
 
 const PASSWORD_VARIABLES: [&str; 2] = ["OPENCODE_PASSWORD", "OPENCODE_SERVER_PASSWORD"];
 /// What tells one terminal from another.
@@ -19,15 +19,12 @@ const TERMINAL_VARIABLES: [&str; 5] = ["TMUX", "TMUX_PANE", "ZELLIJ", "ZELLIJ_SE
 impl Directories for OpenCode2 {
     async fn start_session(&self, workspace: &Workspace, handover: Handover<'_>) -> Result<Launch> {
         let Handover { directory, title, task, origin } = handover;
-        let model = model_reference(origin.speaker.model.as_deref(), "id").map(|mut model| {
-            model["variant"] = json!(origin.speaker.variant);
-            without_nulls(model)
-        });
+        let model = model_with_variant(origin.speaker.model.as_deref(), origin.speaker.variant.as_deref());
         let agent = &origin.speaker.agent;
         let request = json!({ "location": { "directory": directory }, "title": title, "agent": agent, "model": model });
         let created = self.link.call("session.create", without_nulls(request)).await?;
         let session = text(&created["id"]);
-        let launch = self.launch(workspace, Some(session)).await;
+        let launch = self.launch(workspace, Some(session));
         if self.is_private {
             return Ok(launch.with_task("--prompt", task));
         }
@@ -42,14 +39,14 @@ impl Directories for OpenCode2 {
         if let Some(session) = session {
             self.info(session).await?;
         }
-        Ok(self.launch(workspace, session).await)
+        Ok(self.launch(workspace, session))
     }
 
     /// The service has the environment of whichever client started it, so the terminal itself is asked.
     async fn terminal(&self, workspace: &Workspace, session: &str) -> Environment {
         if !self.is_private {
             let answer = self.terminals.variables(session, &TERMINAL_VARIABLES).await.unwrap_or_default();
-            if answer.is_object() || is_service(&self.arguments().await) {
+            if answer.is_object() || is_service(&self.argv) {
                 let variables = TERMINAL_VARIABLES.map(|name| (name.to_owned(), text(&answer[name]).to_owned()));
                 return workspace.environment.with(variables);
             }
@@ -67,21 +64,16 @@ impl Directories for OpenCode2 {
 }
 
 impl OpenCode2 {
-    async fn arguments(&self) -> Vec<String> {
-        let own = self.link.call("ownServer", Value::Null).await.unwrap_or_default();
-        items(&own["argv"]).iter().map(|argument| text(argument).to_owned()).collect()
-    }
-
-    async fn launch(&self, workspace: &Workspace, session: Option<&str>) -> Launch {
+    fn launch(&self, workspace: &Workspace, session: Option<&str>) -> Launch {
         let (environment, options) = (&workspace.environment, &workspace.config.options.worktree);
-        let (program, arguments) = (program(environment), self.arguments().await);
+        let program = program(environment);
         if self.is_private {
             return Launch::new([program, "--standalone"]).with_session("--session", session);
         }
-        if is_service(&arguments) {
+        if is_service(&self.argv) {
             return Launch { joins_server: true, ..Launch::new([program]).with_session("--session", session) };
         }
-        let Some(url) = stated_address(&arguments).or_else(|| options.server(environment)) else {
+        let Some(url) = stated_address(&self.argv).or_else(|| options.server(environment)) else {
             let caveat =
                 "This server's address is unknown. For a terminal, start it with --port or set worktree.serverUrl.";
             let session = session.map(str::to_owned);

@@ -48,6 +48,7 @@ pub(crate) struct OpenCode2 {
     hooked: RefCell<HashMap<String, bool>>,
     /// For a session whose retry is routed: the user's model, and the one in its place.
     routed: RefCell<HashMap<String, (Value, Value)>>,
+    argv: Vec<String>,
     /// The server belongs to one client, as under `--standalone`.
     is_private: bool,
     phase: Cell<Phase>,
@@ -67,6 +68,7 @@ impl OpenCode2 {
             held: RefCell::default(),
             hooked: RefCell::default(),
             routed: RefCell::default(),
+            argv: argv.to_vec(),
             is_private: argv.iter().any(|argument| argument == "--stdio"),
             phase: Cell::new(Phase::Loaded),
             letters_in_flight: Cell::default(),
@@ -79,14 +81,13 @@ impl OpenCode2 {
 
     /// A message cannot name its model here, so the session is switched until its execution ends.
     async fn route(&self, session: &str, prompt: &Prompt) -> Result<()> {
-        let current = model_reference(prompt.speaker.model.as_deref(), "id");
-        let (Some(mut current), Some(routed)) = (current, model_reference(prompt.routed_model.as_deref(), "id")) else {
+        let current = model_with_variant(prompt.speaker.model.as_deref(), prompt.speaker.variant.as_deref());
+        let (Some(current), Some(routed)) = (current, model_reference(prompt.routed_model.as_deref(), "id")) else {
             return Ok(());
         };
-        current["variant"] = json!(prompt.speaker.variant);
         self.link.call("session.switchModel", json!({ "sessionID": session, "model": routed })).await?;
         let mut all = self.routed.borrow_mut();
-        let original = all.remove(session).map_or(without_nulls(current), |(original, _)| original);
+        let original = all.remove(session).map_or(current, |(original, _)| original);
         all.insert(session.to_owned(), (original, routed));
         Ok(())
     }
@@ -100,6 +101,12 @@ impl OpenCode2 {
         }
         Ok(())
     }
+}
+
+fn model_with_variant(model: Option<&str>, variant: Option<&str>) -> Option<Value> {
+    let mut reference = model_reference(model, "id")?;
+    reference["variant"] = json!(variant);
+    Some(without_nulls(reference))
 }
 
 #[async_trait(?Send)]

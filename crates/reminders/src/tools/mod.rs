@@ -15,13 +15,6 @@ use crate::entry::Entry;
 pub fn specs() -> Vec<ToolSpec> {
     let (text, whole) = (json!({ "type": "string" }), json!({ "type": "integer" }));
     let described = |description: &str| json!({ "type": "string", "description": description });
-    let tool = |name, description, properties: Value, required: &[&str]| {
-        let mut input = json!({ "type": "object", "properties": properties });
-        if !required.is_empty() {
-            input["required"] = json!(required);
-        }
-        ToolSpec { name, description, input }
-    };
     let add = json!({
         "type": { "type": "string", "enum": ["one-time", "recurring"] },
         "interval_seconds": { "type": "number" },
@@ -35,21 +28,26 @@ pub fn specs() -> Vec<ToolSpec> {
         "execution": { "type": "string", "enum": ["action", "monitor"], "description": "Usually action. A monitor only checks, quietly" },
     });
     vec![
-        tool(
+        ToolSpec::new(
             "reminderadd",
             "Schedule a prompt to this session when the user asks. Give interval_seconds, at or cron. Leave unused times \"\" or 0.",
             add,
             &["type", "action_prompt", "description"],
         ),
-        tool("reminderlist", "List this session's reminders.", json!({}), &[]),
-        tool(
+        ToolSpec::new("reminderlist", "List this session's reminders.", json!({}), &[]),
+        ToolSpec::new(
             "reminderpause",
             "Pause a reminder.",
             json!({ "reminder_id": text, "reason": text }),
             &["reminder_id", "reason"],
         ),
-        tool("reminderresume", "Resume one when the user asks.", json!({ "reminder_id": text }), &["reminder_id"]),
-        tool(
+        ToolSpec::new(
+            "reminderresume",
+            "Resume one when the user asks.",
+            json!({ "reminder_id": text }),
+            &["reminder_id"],
+        ),
+        ToolSpec::new(
             "reminderremove",
             "Delete a reminder by id, or by text in it.",
             json!({ "reminder_id": text, "description_pattern": text }),

@@ -5,7 +5,6 @@ mod options;
 mod originals;
 pub mod schema;
 mod variables;
-mod worktree_file;
 
 use std::path::{Path, PathBuf};
 
@@ -65,7 +64,7 @@ pub(crate) fn load(
     originals::read_telegram_uuid(&mut config, environment);
     let speech_switch = originals::SpeechSwitch::read(&mut config, environment);
     originals::read_telegram_file(&mut config, environment);
-    worktree_file::read(&mut config, environment);
+    originals::read_worktree_file(&mut config, environment);
     let user = user_file(environment);
     if let Some((_, source)) = config.read(&user, parse_jsonc) {
         config.apply(&user.to_string_lossy(), &source);

@@ -43,7 +43,7 @@ pub fn opencode_base(environment: &Environment, directory: &Path) -> Config {
 }
 
 /// Those plugins read `~/.config` whatever `XDG_CONFIG_HOME` says.
-pub(super) fn file(environment: &Environment, name: &str) -> PathBuf {
+fn file(environment: &Environment, name: &str) -> PathBuf {
     let [beside_opencode, at_home] =
         [environment.config_home(), environment.home().join(".config")].map(|base| base.join("opencode").join(name));
     if !beside_opencode.exists() && at_home.exists() { at_home } else { beside_opencode }
@@ -94,7 +94,15 @@ fn telegram_section(value: &Value) -> Value {
     telegram
 }
 
-pub(super) fn parse_object(text: &str) -> Result<Value, String> {
+/// The worktree plugin has no switch, so its file turns the feature on by being there.
+pub(super) fn read_worktree_file(config: &mut Config, environment: &Environment) {
+    let path = file(environment, "worktree.json");
+    if let Some((_, file)) = config.read(&path, parse_object) {
+        config.apply(&path.to_string_lossy(), &json!({ "worktree": section("worktree", &file) }));
+    }
+}
+
+fn parse_object(text: &str) -> Result<Value, String> {
     match super::parse_jsonc(text)? {
         Value::Null => Ok(json!({})),
         Value::Object(fields) => Ok(without_blanks(fields).into()),
@@ -103,7 +111,7 @@ pub(super) fn parse_object(text: &str) -> Result<Value, String> {
 }
 
 /// Other programs keep keys of their own in those files, so the keys that we do not know are left out.
-pub(super) fn section(name: &str, value: &Value) -> Value {
+fn section(name: &str, value: &Value) -> Value {
     if value.is_null() { json!({}) } else { known_keys(value, &json!(Options::default())[name]) }
 }
 

@@ -88,7 +88,7 @@ fn switch(runtime: &Runtime, session: &str, is_on: bool) -> Result<&'static str>
 }
 
 /// At most `limit` characters, with a mark where the rest was cut.
-pub(crate) fn shortened(text: &str, limit: usize) -> String {
+pub fn shortened(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

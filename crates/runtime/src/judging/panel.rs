@@ -4,7 +4,7 @@ use followthrough_judge::{TestState, test_state};
 use followthrough_transcript::Turn;
 
 use super::report::{goal_state, one_line};
-use super::stop::feedback_count;
+use super::stop::attempts_and_limit;
 use super::{GoalState, is_off};
 use crate::panel::{Panel, Row, Tone};
 use crate::{Result, Runtime};
@@ -22,10 +22,7 @@ pub fn panel(runtime: &Runtime, session: &str, turn: &Turn) -> Result<Panel> {
         TestState::Unknown => row(Tone::Plain, "Tests", "result unknown"),
     }];
     let goal = store.goal(session)?;
-    let (attempts, limit) = match goal.as_ref().filter(|goal| goal.is_active()) {
-        Some(goal) => (goal.attempts, options.goal.max_attempts),
-        None => (store.attempts(session, &turn.request_id)?.max(feedback_count(turn)), options.max_attempts),
-    };
+    let (attempts, limit) = attempts_and_limit(runtime, session, turn, goal.as_ref().filter(|goal| goal.is_active()))?;
     rows.push(match attempts {
         _ if !options.enabled || is_off(runtime, session)? => row(Tone::Plain, "Judge", "off"),
         0 => row(Tone::Plain, "Attempts", &format!("0 of {limit}")),

@@ -93,6 +93,21 @@ pub(super) fn feedback_count(turn: &Turn) -> u32 {
     turn.since_request().iter().map(|step| u32::from(matches!(step, Step::Feedback(_)))).sum()
 }
 
+/// Under a goal, its own count and budget.
+pub(super) fn attempts_and_limit(
+    runtime: &Runtime,
+    session: &str,
+    turn: &Turn,
+    goal: Option<&Goal>,
+) -> Result<(u32, u32)> {
+    let (store, options) = (&runtime.workspace.store, &runtime.workspace.config.options.judge);
+    Ok(match goal {
+        Some(goal) => (goal.attempts, options.goal.max_attempts),
+        // The transcript is a second count, which outlives a lost database.
+        None => (store.attempts(session, &turn.request_id)?.max(feedback_count(turn)), options.max_attempts),
+    })
+}
+
 fn goal_in_force(runtime: &Runtime, session: &str, turn: &Turn) -> Result<Option<Goal>> {
     Ok(runtime
         .workspace
@@ -118,11 +133,7 @@ impl<'a> Stop<'a> {
             dismissed: store.dismissed_rules(session, &turn.request_id)?,
             ..configured
         };
-        let (attempts, max_attempts) = match &goal {
-            Some(goal) => (goal.attempts, options.goal.max_attempts),
-            // The transcript is a second count, which outlives a lost database.
-            None => (store.attempts(session, &turn.request_id)?.max(feedback_count(turn)), options.max_attempts),
-        };
+        let (attempts, max_attempts) = attempts_and_limit(runtime, session, turn, goal.as_ref())?;
         Ok(Some(Self { runtime, session, snapshot, context, goal, attempts, max_attempts }))
     }
 
