@@ -1,5 +1,4 @@
 //! An order for the terminal, with the clock and the terminals played by hand.
-#![expect(clippy::unwrap_used, reason = "a helper that cannot set its test up should fail it")]
 
 use std::rc::Rc;
 

@@ -1,5 +1,4 @@
 //! A feature that the adapters know nothing about, on both versions. The judge itself is tested in the real hosts.
-#![expect(clippy::unwrap_used, reason = "a helper that cannot set its test up should fail it")]
 
 use std::rc::Rc;
 

@@ -1,12 +1,8 @@
 //! The fixtures were recorded from Claude Code 2.1.358 with a scripted model, then stripped of prose and unread fields.
 
-#![expect(clippy::unwrap_used, reason = "helpers of tests")]
-
-mod claude_session;
-
 use std::path::Path;
 
-use claude_session::{Session, outline};
+use crate::claude_session::{Session, outline};
 use followthrough_transcript::claude_code::{self, ReadError, Stop, read_last_stop};
 use followthrough_transcript::{Action, Ending, FEEDBACK_MARKER, Step, ToolStatus};
 use serde_json::{Value, json};

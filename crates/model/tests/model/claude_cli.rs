@@ -1,8 +1,5 @@
 //! The nested `claude`, played by shell scripts.
 
-#![cfg(unix)]
-#![expect(clippy::unwrap_used, reason = "helpers of tests")]
-
 use std::fs;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;

@@ -1,7 +1,5 @@
 //! Writes transcripts in the shape that Claude Code does.
 
-#![allow(dead_code, reason = "each test binary uses its own share")]
-
 use std::fs;
 use std::path::PathBuf;
 

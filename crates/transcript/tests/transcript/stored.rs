@@ -1,12 +1,8 @@
-#![expect(clippy::unwrap_used, reason = "helpers of tests")]
-
-mod claude_session;
-
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
 
-use claude_session::Session;
+use crate::claude_session::Session;
 use flate2::write::GzEncoder;
 use followthrough_transcript::claude_code::read_last_stop;
 use followthrough_transcript::stored::{Item, MAX_BYTES, StoredError, for_each_stop, for_each_stop_in};
@@ -144,12 +140,12 @@ fn opencode_exports_are_recognised() {
 
 #[test]
 fn a_transcript_yields_each_finished_turn_that_was_not_rewound() {
-    let recorded = include_str!("fixtures/claude_code/six_requests.jsonl");
+    let recorded = include_str!("../fixtures/claude_code/six_requests.jsonl");
     let expected = ["Shall I?", "Done.", "Hello?", "", "b", "The plan.", "Did."];
     assert_eq!(replies(recorded), expected);
     let records: Vec<Value> = recorded.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(turns(&format!("{:#}", json!(records))), turns(recorded));
-    let joined = format!("{recorded}{}", include_str!("fixtures/claude_code/delegation.jsonl"));
+    let joined = format!("{recorded}{}", include_str!("../fixtures/claude_code/delegation.jsonl"));
     assert_eq!(replies(joined).len(), expected.len() + 2);
 
     let mut session = Session::asking("Go.");
@@ -213,7 +209,7 @@ proptest! {
     #[test]
     fn damage_never_panics(is_transcript: bool, damage in prop::collection::vec(any::<(Index, u8)>(), 1..40), end: Index) {
         let mut bytes = if is_transcript {
-            include_bytes!("fixtures/claude_code/delegation.jsonl").to_vec()
+            include_bytes!("../fixtures/claude_code/delegation.jsonl").to_vec()
         } else {
             format!("{:#}", json!([case("é"), case("b")])).into_bytes()
         };
