@@ -5,6 +5,7 @@ mod audit;
 mod calls;
 mod config_file;
 mod eval;
+pub mod hosts;
 mod judge;
 mod offline;
 mod plan_review;
