@@ -1,6 +1,6 @@
 // What a stop that evidence decides costs in Claude Code, beside a Node that does nothing.
 //
-//   npm run build && node benches/claude-code.mjs [rounds]
+//   npm run bench claude-code [rounds]
 //
 // Each round runs every case once, so that a change in the machine's load hits all alike. Peak memory needs GNU time.
 import assert from "node:assert/strict";

@@ -1,8 +1,8 @@
 // Indexing, search, refresh and audit through the shipped command, on generated histories. Needs Linux and `sqlite3`.
 //
-//   npm run build && node benches/history.mjs FOLDER [sessions...]
+//   npm run bench history [sessions...]
 //
-// FOLDER keeps the histories for the next run; 1,000 and 10,000 sessions take about 3 GB with their indexes.
+// The histories are kept for the next run; 1,000 and 10,000 sessions take about 3 GB with their indexes.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
@@ -15,6 +15,7 @@ import { sessionTable, turnRows } from "./history/rows.mjs";
 import { createWriter, wordOfRank } from "./history/text.mjs";
 import { makeTurn } from "./history/turns.mjs";
 
+const FOLDER = path.join(root, "node_modules/.cache/bench/history");
 const ROUNDS = 11;
 const SCAN_ROUNDS = 3;
 /** Longer than the index takes to trust a database's modification time. */
@@ -135,11 +136,10 @@ function removeNewTurns(/** @type {Corpus} */ corpus) {
   }
 }
 
-const [folder, ...sizes] = process.argv.slice(2);
-assert(folder, "Usage: node benches/history.mjs FOLDER [sessions...]");
+const sizes = process.argv.slice(2);
 console.log(`${os.cpus().length} x ${os.cpus()[0].model}, Node ${process.version}, load ${os.loadavg()[0]}, medians of ${ROUNDS}`);
 for (const sessions of sizes.length > 0 ? sizes : ["1000", "10000"]) {
-  const home = path.resolve(folder, sessions);
+  const home = path.join(FOLDER, sessions);
   const corpus = await generate(home, Number(sessions));
   removeNewTurns(corpus);
   console.log(`\n${sessions} sessions, ${corpus.parts} parts, ${corpus.turns} stops, ${(fs.statSync(corpus.database).size / 1e6).toFixed(0)} MB`);

@@ -1,4 +1,4 @@
-// What our hooks add to a tool call, and our tools to a model request, in both OpenCodes. Run `npm run build` first.
+// What our hooks add to a tool call, and our tools to a model request, in both OpenCodes. Run it by `npm run bench hooks`.
 import fs from "node:fs";
 import path from "node:path";
 import { isolate } from "../__test__/harness/isolation.mjs";

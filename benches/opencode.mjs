@@ -1,4 +1,4 @@
-// What the plugin costs in the real OpenCode 1, with a model that answers at once. Run `npm run build` first.
+// What the plugin costs in the real OpenCode 1, with a model that answers at once. Run it by `npm run bench opencode`.
 import fs from "node:fs";
 import path from "node:path";
 import { isolate } from "../__test__/harness/isolation.mjs";

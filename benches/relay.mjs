@@ -1,8 +1,8 @@
 // Two relay replicas carry 1,000 connected subscribers and 200 replies a second, and one is killed halfway.
 //
-//   node benches/relay.mjs [seconds] [--debug]
+//   npm run bench relay [seconds] [-- --debug]
 //
-// It builds the relay, and needs `npm ci` and PostgreSQL. The database (with fsync), Telegram's stand-in, a balancer
+// It builds the relay, and needs PostgreSQL. The database (with fsync), Telegram's stand-in, a balancer
 // and the subscribers all run on this machine. It fails if a reply is lost, doubled or misrouted.
 import assert from "node:assert/strict";
 import { once } from "node:events";

@@ -1,6 +1,6 @@
 // `followthrough say` beside piper-tts, with the same voice and threads, each from a cold process. Needs Linux and GNU time.
 //
-//   npm run build && node benches/speak.mjs [rounds]
+//   npm run bench speak [rounds]
 //
 // Each round runs every speaker once, so that a change in the machine's load hits all alike. Our first sound has gone
 // through cpal and ALSA into a file; piper-tts only has to write its samples. Prefix `taskset -c 0` for one thread.

@@ -1,7 +1,7 @@
 // How soon a reply from the phone is in its session, and whether any is lost while the poller keeps dying.
-// Real hosts, with stand-ins for Telegram and the model. Run `npm run build` first.
+// Real hosts, with stand-ins for Telegram and the model.
 //
-//   node benches/telegram.mjs [REPLIES [KILLS]]
+//   npm run bench telegram [REPLIES [KILLS]]
 import { setTimeout as sleep } from "node:timers/promises";
 import { isolate } from "../__test__/harness/isolation.mjs";
 import { openCode } from "../__test__/harness/opencode.mjs";

@@ -1,6 +1,6 @@
 // Whisper base beside faster-whisper int8, with the same weights and threads.
 //
-//   npm run build && node benches/transcribe.mjs [rounds] [threads]
+//   npm run bench transcribe [rounds] [threads]
 //
 // Warm, ours is `transcribe()` and its worker; cold, it is `followthrough transcribe`. Each round runs every case once, so
 // that a change in the machine's load hits all alike. It reads /proc, so it needs Linux.

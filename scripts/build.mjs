@@ -1,4 +1,4 @@
-// Builds the addon and the entries into dist/, and generates index.d.ts, schema.json and the Claude Code manifest.
+// Builds the addon and the entries into dist/, and generates index.d.ts, schema.json, docs/options.md and the Claude Code manifest.
 // Then it builds the voice and audio libraries, each where the system has what it needs.
 //   --debug       builds the main addon faster
 //   --judge-only  leaves the two libraries as they are
@@ -6,6 +6,7 @@
 //   --check       fails on a generated file that is out of date, and on a library that cannot be built
 import fs from "node:fs";
 import path from "node:path";
+import { optionsPage } from "./options-page.mjs";
 import { installCommand, missingParts } from "./setup.mjs";
 import { capture, nativeCrates, root, run } from "./shared.mjs";
 
@@ -70,6 +71,7 @@ place(library("followthrough-napi"), "followthrough");
 
 generate("index.d.ts", `// Generated from npm/src/api.cts.\n${fs.readFileSync(at("dist/api.d.cts"), "utf8")}`);
 generate("schema.json", capture(process.execPath, [at("dist/bin.cjs"), "schema"]));
+generate("docs/options.md", optionsPage(fs.readFileSync(at("schema.json"), "utf8")));
 generate(".claude-plugin/plugin.json", capture(process.execPath, [at("dist/bin.cjs"), "claude-plugin"]));
 
 if (!has("--judge-only")) buildLibraries(Object.keys(LIBRARIES).filter(canBuild));
