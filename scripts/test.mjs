@@ -1,9 +1,10 @@
-// Everything that CI checks, quickest first.
+// Everything that CI checks.
 import fs from "node:fs";
 import path from "node:path";
 import { isolated } from "../__test__/harness/isolation.mjs";
 import { installModels } from "../__test__/harness/models.mjs";
 import { install, programNames } from "../__test__/harness/programs.mjs";
+import { alongside } from "./alongside.mjs";
 import { installNodePackages, installRustLinters, installSystemPrograms, installZellij, systemParts } from "./setup.mjs";
 import { nativeCrates, root, run } from "./shared.mjs";
 
@@ -17,16 +18,24 @@ await installModels();
 run("cargo", ["fmt", "--all", "--check"]);
 run("npm", ["exec", "--", "oxlint", "--deny-warnings"]);
 run("npm", ["exec", "--", "tsc", "--noEmit"]);
-for (const crates of [[], nativeCrates()]) {
-  run("cargo", ["clippy", "--locked", ...crates, "--all-targets", "--", "--deny", "warnings"]);
-  run("cargo", ["test", "--locked", ...crates]);
-}
-// The relay's debug binary. With the selection of `cargo test`, no dependency is compiled again.
+
+const native = nativeCrates();
+// The relay's debug binary too. With the selection of `cargo test`, no dependency is compiled again.
 run("cargo", ["build", "--locked", "--bins", "--tests"]);
-run(process.execPath, ["scripts/build.mjs", "--check"]);
+
+// Tests mostly wait, so the compiler works meanwhile.
+await alongside(
+  [["cargo", "test", "--locked"]],
+  [
+    [process.execPath, "scripts/build.mjs", "--check"],
+    ["cargo", "test", "--locked", ...native],
+  ],
+);
 
 const suites = fs.readdirSync(path.join(root, "__test__")).filter((name) => name.endsWith(".test.mjs"));
 // The timeout ends a suite that a failure has left with a server open.
-const test = [process.execPath, "--test", "--test-reporter=spec", "--test-concurrency=2", "--test-timeout=900000"];
-const [program, ...args] = isolated([...test, ...suites.map((name) => path.join("__test__", name))]);
-run(program, args);
+const test = [process.execPath, "--test", "--test-reporter=spec", "--test-concurrency=3", "--test-timeout=900000"];
+await alongside(
+  [isolated([...test, ...suites.map((name) => path.join("__test__", name))])],
+  [[], native].map((crates) => ["cargo", "clippy", "--locked", ...crates, "--all-targets", "--", "--deny", "warnings"]),
+);
