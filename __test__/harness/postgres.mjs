@@ -88,13 +88,18 @@ export async function startPostgres({ durable = false, tls = false } = {}) {
     if (server.exitCode === null && server.kill("SIGINT")) await once(server, "exit");
   }
 
-  /** An empty database: { url, sql(text), rows(query) }. */
+  /** An empty database: { url, sql(text), rows(query), dump() }. */
   async function createDatabase(owner = "postgres") {
     const name = `test_${++databases}`;
     await psql(url("postgres"), `create database ${name} owner ${owner}`);
     const sql = (text) => psql(url(name, owner), text);
     const rows = async (query) => JSON.parse(await sql(`select coalesce(json_agg(t), '[]') from (${query}) t`));
-    return { name, url: url(name, owner), sql, rows };
+    async function dump() {
+      const { stdout } = await execute("pg_dump", ["--no-owner", "--column-inserts", url(name, owner)], { env });
+      // Comments and psql's own commands differ between its releases.
+      return stdout.replace(/^(--|\\).*\n/gm, "").replace(/\n{2,}/g, "\n").trimStart();
+    }
+    return { name, url: url(name, owner), sql, rows, dump };
   }
 
   const abandon = () => server.kill("SIGQUIT");

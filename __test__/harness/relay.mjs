@@ -14,11 +14,15 @@ import { until } from "./sandbox.mjs";
 const children = new Set();
 process.on("exit", () => children.forEach((child) => child.kill("SIGKILL")));
 
-/** Runs the binary with these variables alone: { log, exit, stop(signal) }. */
-export function spawnRelay(env, profile = "debug") {
+export function relayBinary(profile = "debug") {
   const binary = path.resolve(root, process.env.CARGO_TARGET_DIR ?? "target", profile, "followthrough-relay");
   if (!fs.existsSync(binary)) throw new Error(`${binary} is missing: run cargo build`);
-  const child = spawn(binary, { env, stdio: ["ignore", "pipe", "pipe"] });
+  return binary;
+}
+
+/** Runs the binary with these variables alone: { log, exit, stop(signal) }. */
+export function spawnRelay(env, profile) {
+  const child = spawn(relayBinary(profile), { env, stdio: ["ignore", "pipe", "pipe"] });
   children.add(child);
   const relay = { pid: child.pid, log: "", exit: undefined };
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (relay.log += text));

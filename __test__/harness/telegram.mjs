@@ -32,7 +32,7 @@ async function readParameters(request) {
 }
 
 /** `floodControl: false` is for benchmarks; `callbackMs` is how long a press can be answered. */
-export async function startTelegram({ token = TOKEN, username = "followthrough_test_bot", floodControl = true, callbackMs = 15_000 } = {}) {
+export async function startTelegram({ token = TOKEN, username = "followthrough_test_bot", floodControl = true, callbackMs = 15_000, port: wantedPort = 0 } = {}) {
   const bot = { id: Number.parseInt(token), is_bot: true, first_name: "Followthrough", username };
   const settings = { token, floodControl, callbackMs };
   const waiters = new Set();
@@ -79,7 +79,7 @@ export async function startTelegram({ token = TOKEN, username = "followthrough_t
     changed();
   });
   const listen = (port) => once(server.listen(port, "127.0.0.1"), "listening");
-  await listen(0);
+  await listen(wantedPort);
   const { port } = server.address();
 
   /** Resolves with the first truthy value of `look`, which is asked again after every change here. */
