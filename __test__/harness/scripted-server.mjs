@@ -2,6 +2,7 @@
 //
 // A reply is a string or { text, tool, args, status, error, finish, usage, until }, where `until` is a promise that
 // holds the reply back. play() takes, for each kind of request, a list of replies or a function of the request.
+// A request `isClosed` once it has its reply, or its sender has hung up.
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
@@ -17,11 +18,12 @@ function asFunction(script) {
 export async function startScriptedServer({ basePath = "", standing, read, respond }) {
   let scripts = standing;
   let serial = 0;
-  const server = createServer(async (incoming, response) => {
+  const server = createServer({ keepAliveTimeout: 120_000 }, async (incoming, response) => {
     const body = await json(incoming).catch(() => undefined);
     const request = body && read(body, incoming);
     if (!request) return sendJson(response, 404, { error: { message: incoming.url } });
     model.requests.push(request);
+    response.once("close", () => (request.isClosed = true));
     // 400, because hosts retry a 5xx, and a script that has run out would look like a hang.
     const reply = scripts[request.kind]?.(request) ?? { status: 400, error: `no ${request.kind} reply is scripted` };
     await reply.until;
