@@ -1,7 +1,7 @@
 //! The Telegram relay, for several machines or a team on one bot.
 //!
 //! `send` carries notifications to Telegram, `telegram` stores what comes back, and clients get those rows from `rest`
-//! and `realtime`. Replicas share nothing but the database. `docs/relay.md` has the protocol.
+//! and `realtime`. Replicas share nothing but the database. `docs/relay-protocol.md` has the protocol.
 
 mod cleanup;
 mod database;

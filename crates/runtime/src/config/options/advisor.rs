@@ -12,7 +12,7 @@ pub struct AdvisorOptions {
     pub enabled: bool,
     /// The model that advises: a "provider/model" name. The default is the plan agent's, the config's or the session's.
     pub model: Option<String>,
-    /// That model's variant: a name, such as "high".
+    /// The variant of `model`: a name, such as "high".
     pub variant: Option<String>,
     /// Replaces the advisor's system prompt: text of at most 30000 bytes.
     pub prompt: Option<String>,
@@ -26,7 +26,7 @@ pub struct AdvisorOptions {
     /// The failures in a row after which the advisor is consulted unasked: a whole number of 1 or more.
     #[schemars(range(min = 1))]
     pub failure_threshold: u32,
-    /// How often that may happen for one request of yours: a whole number from 0 to 20.
+    /// How often it may be consulted unasked for one request of yours: a whole number from 0 to 20.
     #[schemars(range(max = 20))]
     pub max_escalations: u32,
     /// How much of the session the advisor is shown, in bytes: a whole number from 4000 to 2000000.

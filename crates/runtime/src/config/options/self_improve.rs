@@ -21,7 +21,7 @@ pub struct SelfImproveOptions {
     /// How long cues, markers and waiting proposals are kept: whole days from 1 to 3650.
     #[schemars(range(min = 1, max = 3650))]
     pub ttl_days: u16,
-    /// The folder that holds them: a path.
+    /// The folder of cues, markers and waiting proposals: a path.
     pub home: Option<String>,
 }
 

@@ -15,7 +15,7 @@ pub struct SpeechOptions {
     pub engine: SpeechEngine,
     /// How much of a reply is read: "short" for its first sentence, or "long" for up to 1000 characters.
     pub mode: SpeechMode,
-    /// The built-in engine's voice: a Piper name such as "en_US-john-medium", or the path of an .onnx file.
+    /// The built-in engine's voice, by default "en_US-ljspeech-medium": a Piper name such as "en_US-john-medium", or the path of an .onnx file.
     #[schemars(length(min = 1, max = 4096))]
     pub voice: Option<String>,
     /// The speaker, for a Piper voice that has several: a name such as "p226".

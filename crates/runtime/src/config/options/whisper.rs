@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct WhisperOptions {
-    /// Whether voice replies from Telegram are transcribed: true or false. Nothing else depends on it.
+    /// Whether voice replies from Telegram are transcribed, as they are by default: true or false. Nothing else depends on it.
     pub enabled: Option<bool>,
     /// The model, by default "base": a name such as "tiny", "small.en" or "large-v3", or the path of a ggml file or a snapshot.
     pub model: Option<String>,
-    /// Where the model runs: "auto", "cpu" or "cuda".
+    /// Where the model runs, by default "auto": "auto", "cpu" or "cuda".
     pub device: Option<WhisperDevice>,
     /// The spoken language, by default detected: a code such as "en" or "de", or "auto".
     pub language: Option<String>,

@@ -14,10 +14,10 @@ pub struct WorktreeOptions {
     pub enabled: bool,
     /// A running OpenCode server for new sessions and their terminals: an http(s) URL with no password in it.
     pub server_url: Option<String>,
-    /// That server's port on this machine, in place of a URL: a whole number from 1 to 65535.
+    /// A server's port on this machine, in place of `serverUrl`: a whole number from 1 to 65535.
     #[schemars(range(min = 1))]
     pub server_port: Option<u16>,
-    /// That server's password: text. The default is OpenCode's own variable for it.
+    /// The server's password: text. The default is OpenCode's own variable for it.
     pub server_password: Option<String>,
 }
 
