@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::fmt;
-use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -11,12 +10,10 @@ use followthrough_runtime::config::AdvisorOptions;
 use followthrough_runtime::consultant::{Consultant, Tuning};
 use followthrough_runtime::{Answer, Catalog, Level, Question, Result, Runtime, Snapshot, Usage, secrets};
 use followthrough_transcript::{Step, ToolStatus};
-use futures_util::future::{Either, select};
 
 use crate::{briefing, models, wording};
 
-/// Hosts store the calling message a moment after they start its tool.
-const CATCH_UP_DELAYS_MS: [u64; 4] = [100, 150, 250, 500];
+const CATCH_UP_PAUSES_MS: [u64; 4] = [100, 150, 250, 500];
 const BYTES_PER_TOKEN: usize = 4;
 const MAX_ADVICE_BYTES: usize = 9000;
 const MAX_CAUSE_BYTES: usize = 300;
@@ -83,15 +80,8 @@ impl<'a> Seat<'a> {
     async fn snapshot_with_call(&self) -> Result<Snapshot> {
         let is_call =
             |step: &Step| matches!(step, Step::Tool(call) if call.status == ToolStatus::Running && crate::is_own(call));
-        let mut snapshot = Ok(Snapshot::default());
-        for delay in CATCH_UP_DELAYS_MS {
-            self.runtime.host.sleep(Duration::from_millis(delay)).await;
-            snapshot = self.runtime.host.snapshot(self.session).await;
-            if snapshot.as_ref().is_ok_and(|snapshot| snapshot.turn.since_request().iter().any(is_call)) {
-                break;
-            }
-        }
-        snapshot
+        let has_call = |snapshot: &Snapshot| snapshot.turn.since_request().iter().any(is_call);
+        self.runtime.host.snapshot_when(self.session, &CATCH_UP_PAUSES_MS, has_call).await
     }
 }
 
@@ -128,11 +118,9 @@ impl Consultations {
         if let Some(model) = options.model.as_deref().filter(|model| !models.contains(model)) {
             runtime.toast_once(Level::Warning, format!("advisor.model is skipped, as {model} is not set up here."));
         }
-        let limit = runtime.host.sleep(Duration::from_secs(options.timeout_seconds.into()));
-        let answered = match select(pin!(self.ask_in_turn(seat, &models, &prompt)), limit).await {
-            Either::Left((answered, _)) => answered,
-            Either::Right(_) => Err(Fault::TimedOut(options.timeout_seconds)),
-        };
+        let limit = Duration::from_secs(options.timeout_seconds.into());
+        let answered = runtime.host.within(limit, self.ask_in_turn(seat, &models, &prompt)).await;
+        let answered = answered.unwrap_or(Err(Fault::TimedOut(options.timeout_seconds)));
         let (source, answer) = answered.inspect_err(|fault| runtime.toast(Level::Warning, fault.to_string()))?;
         let receipt = format!("Advice from {source}: {}.{cuts}", cost(&prompt, &answer));
         runtime.toast(Level::Info, &receipt);

@@ -14,8 +14,8 @@ use followthrough_runtime::consultant::Consultant;
 use followthrough_runtime::directories::Directories;
 use followthrough_runtime::mail::{Claim, Status};
 use followthrough_runtime::{
-    Answer, Environment, Error, Features, Host, Prompt, Question, Receipt, Reply, Result, Runtime, Snapshot, Speaker,
-    Toast, Usage, Workspace,
+    Answer, CLAUDE_CODE, Environment, Error, Features, Host, Prompt, Question, Receipt, Reply, Result, Runtime,
+    Snapshot, Speaker, Toast, Workspace,
 };
 use followthrough_transcript::claude_code::has_queued_input;
 use futures_util::future::LocalBoxFuture;
@@ -59,7 +59,7 @@ impl ClaudeCode {
     ) -> (Rc<Self>, Rc<Runtime>) {
         let mut workspace = Workspace::open_in_claude_code(environment.clone(), project);
         let options = &mut workspace.config.options.judge;
-        let mut choice = Choice::over_http(environment, options).unwrap_or_else(|| Choice::nested_claude(options));
+        let mut choice = Choice::for_claude_code(environment, options);
         if let Some(model) = environment.get("REFLECTION_CC_MODEL").filter(|_| choice.is_anthropic()) {
             model.trim().clone_into(&mut choice.default_model);
         }
@@ -92,10 +92,7 @@ impl ClaudeCode {
     }
 
     pub async fn put(&self, question: &followthrough_model::Question<'_>) -> Result<Answer> {
-        let answer = followthrough_model::ask(&self.choice.backend, question).await;
-        let answer = answer.map_err(|error| Error::Host(error.to_string()))?;
-        let usage = Usage { input: answer.usage.input_tokens, output: answer.usage.output_tokens };
-        Ok(Answer { text: answer.text, usage: (usage != Usage::default()).then_some(usage) })
+        followthrough_model::ask(&self.choice.backend, question).await.map_err(|error| Error::Host(error.to_string()))
     }
 
     /// Runs the spawned tasks. `is_over` is asked whenever they have moved, and at each poll interval.
@@ -119,7 +116,7 @@ impl ClaudeCode {
 #[async_trait(?Send)]
 impl Host for ClaudeCode {
     fn name(&self) -> &'static str {
-        "claude-code"
+        CLAUDE_CODE
     }
 
     async fn snapshot(&self, _session: &str) -> Result<Snapshot> {

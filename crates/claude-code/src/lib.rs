@@ -20,3 +20,4 @@ pub mod plugin;
 mod snapshot;
 mod tail;
 mod termination;
+mod tool_calls;

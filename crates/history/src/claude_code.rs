@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
+use followthrough_runtime::text::shortened;
 use followthrough_runtime::{files, secrets};
 use followthrough_transcript::claude_code::{ReadError, past};
 use serde_json::Value;
@@ -126,7 +127,7 @@ fn stated_task(transcript: &Path) -> Option<String> {
 /// Secrets go first, because one that is cut short is no longer recognised.
 fn opening(prompt: &str) -> String {
     let words = secrets::redact(prompt).split_whitespace().take(TITLE_CHARACTERS).collect::<Vec<_>>().join(" ");
-    words.char_indices().nth(TITLE_CHARACTERS).map(|(end, _)| format!("{}…", &words[..end])).unwrap_or(words)
+    shortened(&words, TITLE_CHARACTERS)
 }
 
 fn problem(path: &Path, error: ReadError) -> Problem {

@@ -42,13 +42,11 @@ impl Source {
 }
 
 fn opencode_folder(environment: &Environment) -> PathBuf {
-    let stated = environment.get("XDG_DATA_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    stated.unwrap_or_else(|| environment.home().join(".local/share")).join("opencode")
+    environment.data_home().join("opencode")
 }
 
 fn claude_code_folder(environment: &Environment) -> PathBuf {
-    let stated = environment.get("CLAUDE_CONFIG_DIR").map(PathBuf::from);
-    stated.unwrap_or_else(|| environment.home().join(".claude")).join("projects")
+    environment.claude_directory().join("projects")
 }
 
 /// `opencode.db`, then each `opencode-<channel>.db`.

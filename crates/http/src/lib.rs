@@ -1,9 +1,11 @@
-//! The HTTP client that every feature uses.
+//! The HTTP client that every feature uses, and its failures in words.
 
 use std::error::Error;
 use std::net::IpAddr;
 
 use reqwest::{Client, ClientBuilder, Url, redirect};
+
+const EXCERPT_CHARS: usize = 300;
 
 /// Set up for `url`: it follows no redirect unless told to, and reaches loopback without a proxy.
 pub fn client(url: &Url) -> ClientBuilder {
@@ -38,4 +40,17 @@ pub fn root_cause(error: reqwest::Error) -> String {
         cause = source;
     }
     cause.to_string()
+}
+
+/// Someone else's text, made fit for a log or a terminal: one short line, without the key.
+pub fn excerpt(text: &str, key: Option<&str>) -> String {
+    // The key goes first, because the cut could leave half of it.
+    let text = key.map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"));
+    let words = text.split(|character: char| character.is_whitespace() || character.is_control());
+    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => format!("{}...", &line[..end]),
+        None if line.is_empty() => "(empty)".to_owned(),
+        None => line,
+    }
 }

@@ -35,8 +35,8 @@ pub async fn ask(key: &ApiKey, base_url: Option<&str>, question: &Question<'_>) 
     Request { url, headers, body, key: Some(key) }.send(read).await?
 }
 
-pub fn usage(usage: &Value) -> Usage {
+pub fn usage(usage: &Value) -> Option<Usage> {
     let count = |name: &str| usage[name].as_u64().unwrap_or(0);
     let inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"].map(count);
-    Usage { input_tokens: inputs.into_iter().fold(0, u64::saturating_add), output_tokens: count("output_tokens") }
+    crate::usage(inputs.into_iter().fold(0, u64::saturating_add), count("output_tokens"))
 }

@@ -33,6 +33,11 @@ impl Choice {
         Some(Self::new(Backend::Anthropic { api_key, base_url }, "claude-haiku-4-5", options))
     }
 
+    /// Over HTTP where that is set up, as it is quicker.
+    pub fn for_claude_code(environment: &Environment, options: &JudgeOptions) -> Self {
+        Self::over_http(environment, options).unwrap_or_else(|| Self::nested_claude(options))
+    }
+
     /// The `claude` on the `PATH`. An alias, because each cloud provider has its own name for the model.
     pub fn nested_claude(options: &JudgeOptions) -> Self {
         Self::new(Backend::ClaudeCli { program: "claude".into() }, "haiku", options)

@@ -4,8 +4,6 @@ use std::time::Duration;
 
 use crate::{ApiKey, MAX_RESPONSE_BYTES};
 
-const EXCERPT_CHARS: usize = 300;
-
 /// How providers word a prompt that does not fit.
 const OVERFLOW_PHRASES: [&str; 6] =
     ["prompt is too long", "context length", "context_length", "context window", "context size", "context limit"];
@@ -65,17 +63,8 @@ pub fn is_overflow(message: &str) -> bool {
     OVERFLOW_PHRASES.iter().any(|phrase| message.contains(phrase))
 }
 
-/// Someone else's text, made fit for a log or a terminal: one short line, without the key.
 pub fn excerpt(text: &str, key: Option<&ApiKey>) -> String {
-    // The key goes first, because the cut could leave half of it.
-    let text = key.map_or_else(|| text.to_owned(), |key| text.replace(&key.0, "[key]"));
-    let words = text.split(|character: char| character.is_whitespace() || character.is_control());
-    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => format!("{}...", &line[..end]),
-        None if line.is_empty() => "(empty)".to_owned(),
-        None => line,
-    }
+    followthrough_http::excerpt(text, key.map(|key| key.0.as_str()))
 }
 
 #[cfg(test)]
@@ -92,7 +81,7 @@ mod tests {
         fn an_excerpt_is_one_short_line_with_no_part_of_the_key(before in "(?s)[^§]{0,320}", after in "(?s)[^§]{0,40}") {
             let line = excerpt(&format!("{before}§secret§{after}"), ApiKey::new("§secret§").as_ref());
             prop_assert!(!line.contains('§') && !line.contains(char::is_control));
-            prop_assert!(line.chars().count() <= EXCERPT_CHARS + 3);
+            prop_assert!(line.chars().count() <= 303);
         }
     }
 }

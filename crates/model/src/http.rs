@@ -1,14 +1,14 @@
 //! One JSON request for both HTTP backends.
 
-pub use followthrough_http::client;
+use followthrough_http::client;
 use reqwest::Url;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::Value;
 
-pub use crate::error::excerpt;
+use crate::error::excerpt;
 use crate::{ApiKey, AskError, MAX_RESPONSE_BYTES};
 
-pub(crate) struct Request<'a> {
+pub struct Request<'a> {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Value,
@@ -17,7 +17,7 @@ pub(crate) struct Request<'a> {
 }
 
 /// The base URL with its path, less any trailing slash, replaced by `complete_path`.
-pub(crate) fn endpoint(base_url: &str, complete_path: impl FnOnce(&str) -> String) -> Result<Url, AskError> {
+pub fn endpoint(base_url: &str, complete_path: impl FnOnce(&str) -> String) -> Result<Url, AskError> {
     // The URL may hold a password, so errors do not repeat it.
     let mut url = Url::parse(base_url.trim()).map_err(|error| AskError::BadUrl(error.to_string()))?;
     if !matches!(url.scheme(), "http" | "https") {
@@ -28,7 +28,7 @@ pub(crate) fn endpoint(base_url: &str, complete_path: impl FnOnce(&str) -> Strin
     Ok(url)
 }
 
-pub(crate) fn secret_header(value: &str) -> Result<HeaderValue, AskError> {
+pub fn secret_header(value: &str) -> Result<HeaderValue, AskError> {
     let mut header = HeaderValue::from_str(value).ok().filter(|_| value.is_ascii()).ok_or(AskError::BadKey)?;
     header.set_sensitive(true);
     Ok(header)
@@ -79,6 +79,6 @@ impl Request<'_> {
 }
 
 /// [`followthrough_http::root_cause`], shortened and without the key.
-pub fn root_cause(error: reqwest::Error, key: Option<&ApiKey>) -> String {
+fn root_cause(error: reqwest::Error, key: Option<&ApiKey>) -> String {
     excerpt(&followthrough_http::root_cause(error), key)
 }

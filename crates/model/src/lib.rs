@@ -7,7 +7,7 @@ mod anthropic;
 mod choice;
 mod claude_cli;
 mod error;
-pub mod http;
+mod http;
 mod openai;
 
 use std::fmt;
@@ -16,6 +16,7 @@ use std::time::Duration;
 
 pub use choice::Choice;
 pub use error::AskError;
+use followthrough_runtime::{Answer, Usage};
 
 /// Set to `1` for a nested `claude`, so that our hook can tell if it is ever run there.
 pub const NESTED_VARIABLE: &str = "FOLLOWTHROUGH_NESTED";
@@ -62,20 +63,6 @@ pub struct Question<'a> {
     pub timeout: Duration,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Answer {
-    pub text: String,
-    pub usage: Usage,
-}
-
-/// Zero where the backend does not say.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Usage {
-    /// Cached tokens included.
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-}
-
 /// Needs a tokio runtime with I/O and time enabled. Dropping the future ends the request or the child process.
 pub async fn ask(backend: &Backend, question: &Question<'_>) -> Result<Answer, AskError> {
     let answer = match backend {
@@ -102,6 +89,11 @@ pub struct Reader<'a> {
 /// As [`ask`] of a nested `claude`, which may read and search the files of one directory.
 pub async fn consult(program: &Path, question: &Question<'_>, reader: &Reader<'_>) -> Result<Answer, AskError> {
     claude_cli::ask(program, question, Some(reader)).await
+}
+
+/// `input` includes cached tokens. A backend that does not count states zero.
+fn usage(input: u64, output: u64) -> Option<Usage> {
+    (input > 0 || output > 0).then_some(Usage { input, output })
 }
 
 async fn within(timeout: Duration, call: impl Future<Output = Result<Answer, AskError>>) -> Result<Answer, AskError> {

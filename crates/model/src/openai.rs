@@ -4,7 +4,7 @@ use reqwest::header::{AUTHORIZATION, HeaderMap};
 use serde_json::{Value, json};
 
 use crate::http::{self, Request};
-use crate::{Answer, ApiKey, AskError, Question, Usage};
+use crate::{Answer, ApiKey, AskError, Question};
 
 pub async fn ask(base_url: &str, key: Option<&ApiKey>, question: &Question<'_>) -> Result<Answer, AskError> {
     let url = http::endpoint(base_url, |path| match path.trim_end_matches("/chat/completions") {
@@ -27,7 +27,7 @@ pub async fn ask(base_url: &str, key: Option<&ApiKey>, question: &Question<'_>) 
         let choice = &completion["choices"][0];
         let text = text(choice["message"].as_object()?.get("content").unwrap_or(&Value::Null));
         let count = |name: &str| completion["usage"][name].as_u64().unwrap_or(0);
-        let usage = Usage { input_tokens: count("prompt_tokens"), output_tokens: count("completion_tokens") };
+        let usage = crate::usage(count("prompt_tokens"), count("completion_tokens"));
         Some(if choice["finish_reason"] == "length" {
             Err(AskError::CutOff(question.max_tokens))
         } else {

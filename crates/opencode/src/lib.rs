@@ -8,6 +8,7 @@ mod agents;
 mod consulting;
 mod inquiries;
 mod link;
+mod orphans;
 mod sessions;
 mod terminals;
 mod v1;

@@ -1,12 +1,10 @@
 //! Which model carries out an approved plan. It is never the planning model by default.
 
 use std::fmt;
-use std::pin::pin;
 use std::time::Duration;
 
 use followthrough_runtime::agents::Agents;
 use followthrough_runtime::{Catalog, Host, Result};
-use futures_util::future::{Either, select};
 
 use crate::PlanReview;
 use crate::record::Record;
@@ -76,8 +74,5 @@ impl PlanReview {
 }
 
 async fn in_time<T>(host: &dyn Host, lookup: impl Future<Output = Result<Option<T>>>) -> Option<T> {
-    match select(pin!(lookup), host.sleep(LOOKUP_LIMIT)).await {
-        Either::Left((found, _)) => found.inspect_err(|error| tracing::warn!("a lookup failed: {error}")).ok()?,
-        Either::Right(_) => None,
-    }
+    host.within(LOOKUP_LIMIT, lookup).await?.inspect_err(|error| tracing::warn!("a lookup failed: {error}")).ok()?
 }

@@ -11,9 +11,9 @@ use followthrough_runtime::{Error, Result, Runtime, mail, process};
 
 use crate::clock::{MINUTE, SECOND};
 use crate::course::State;
-use crate::desk::{CLAUDE_CODE, Desk};
+use crate::desk::Desk;
 use crate::entry::Entry;
-use crate::record::is_plain_name;
+use crate::record::{CLAUDE_PROJECT, is_plain_name};
 
 const GIT_PATIENCE: Duration = Duration::from_secs(10);
 const MAX_LOOKUP_SPACING: i64 = 10 * MINUTE;
@@ -31,7 +31,8 @@ impl Adoption {
     pub async fn sweep(&mut self, runtime: &Runtime) -> Result<()> {
         let workspace = &runtime.workspace;
         for entry in Desk::of(workspace).list([workspace.directory.clone()])?.entries {
-            if entry.record.project != CLAUDE_CODE && (entry.enrolment.is_some() || !self.refused.contains(&entry.path))
+            if entry.record.project != CLAUDE_PROJECT
+                && (entry.enrolment.is_some() || !self.refused.contains(&entry.path))
             {
                 self.consider(runtime, &entry).await?;
             }

@@ -5,17 +5,14 @@ use std::path::{Path, PathBuf};
 
 use followthrough_runtime::mail::{self, Address};
 use followthrough_runtime::store::Store;
-use followthrough_runtime::{Environment, Error, Result, Workspace, project};
+use followthrough_runtime::{CLAUDE_CODE, Environment, Error, Result, Workspace, project};
 
 use crate::book::{Book, Enrolment};
 use crate::course::{Effect, State};
 use crate::entry::Entry;
 use crate::lock::Lock;
-use crate::record::Record;
+use crate::record::{CLAUDE_PROJECT, Record};
 use crate::shelf;
-
-/// The name of that host, and the project id of its reminders.
-pub const CLAUDE_CODE: &str = "claude-code";
 
 /// A change fails at once while another process has the reminder locked: see [`wait_for`](crate::wait_for).
 #[derive(Clone, Copy)]
@@ -105,7 +102,7 @@ impl<'a> Desk<'a> {
     /// For the user's own say-so: enrols a reminder as it was listed, and starts the count of unattended runs anew.
     pub fn approve(self, entry: &Entry) -> Result<()> {
         if !entry.is_enrolled() {
-            let host = if entry.record.project == CLAUDE_CODE { CLAUDE_CODE } else { "" };
+            let host = if entry.record.project == CLAUDE_PROJECT { CLAUDE_CODE } else { "" };
             let unknown = Address { host: host.into(), directory: entry.directory.clone(), session: String::new() };
             let address = entry.enrolment.as_ref().map_or(&unknown, |enrolment| &enrolment.address);
             self.book().enrol(&entry.path, &entry.record, address, &entry.options())?;

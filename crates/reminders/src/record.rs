@@ -1,16 +1,17 @@
 //! A reminder's file. The reminders plugin reads it too, so what it lacks is under one key, and unknown keys are kept.
 
 use followthrough_runtime::config::parse_jsonc;
-use followthrough_runtime::judging::shortened;
 use followthrough_runtime::secrets;
+use followthrough_runtime::text::{sha256, shortened};
 use followthrough_transcript::claude_code::replace_lone_surrogates;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
 
 use crate::schedule::Schedule;
 
+/// The project id of the reminders made in Claude Code, which has no such ids.
+pub const CLAUDE_PROJECT: &str = "claude-code";
 /// In the year 8000. Sums of such times stay far from overflowing.
 const MAX_MILLISECONDS: f64 = 2e14;
 const MAX_NAME_BYTES: usize = 128;
@@ -148,8 +149,7 @@ impl Record {
 
     /// Of what it sends, and to whom.
     pub fn digest(&self) -> String {
-        let digest = Sha256::digest(format!("{}\n{}\n{}", self.session, self.is_monitor(), self.prompt));
-        digest.iter().map(|byte| format!("{byte:02x}")).collect()
+        sha256(format!("{}\n{}\n{}", self.session, self.is_monitor(), self.prompt))
     }
 
     /// The key of the letter for the run that is under way.

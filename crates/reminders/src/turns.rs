@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use followthrough_runtime::mail::{self, Status};
-use followthrough_runtime::{Result, Runtime};
+use followthrough_runtime::{CLAUDE_CODE, Result, Runtime};
 use followthrough_transcript::{Action, Ending, Reminder, Step, ToolStatus, Turn};
 
 use crate::book::Enrolment;
 use crate::course::End;
-use crate::desk::{CLAUDE_CODE, Desk};
+use crate::desk::Desk;
 use crate::lock::patiently;
 
 #[derive(Default)]

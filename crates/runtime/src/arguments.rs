@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::judging::shortened;
+use crate::text::shortened;
 use crate::{Error, Result};
 
 const MAX_FAULT_CHARACTERS: usize = 400;

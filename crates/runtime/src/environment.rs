@@ -78,6 +78,15 @@ impl Environment {
         self.xdg("XDG_CACHE_HOME", ".cache")
     }
 
+    pub fn data_home(&self) -> PathBuf {
+        self.xdg("XDG_DATA_HOME", ".local/share")
+    }
+
+    /// Holds Claude Code's settings and transcripts.
+    pub fn claude_directory(&self) -> PathBuf {
+        self.get("CLAUDE_CONFIG_DIR").map_or_else(|| self.home().join(".claude"), PathBuf::from)
+    }
+
     /// Holds the state database, the log and local cases.
     pub fn state_directory(&self) -> PathBuf {
         self.xdg("XDG_STATE_HOME", ".local/state").join("followthrough")

@@ -12,6 +12,9 @@ use crate::directories::Directories;
 use crate::mail::{Claim, Status};
 use crate::{Catalog, Receipt, Reply, Result, Speaker};
 
+/// That host's [`Host::name`], for records that are read elsewhere. Inside a host, ask `Workspace::is_in_claude_code`.
+pub const CLAUDE_CODE: &str = "claude-code";
+
 /// What a feature may ask of the program that it runs in. Dropping a returned future cancels its work.
 #[async_trait(?Send)]
 pub trait Host {

@@ -16,9 +16,11 @@ mod error;
 mod feature;
 pub mod files;
 mod host;
+mod in_flight;
 mod inquiry;
 pub mod jobs;
 pub mod judging;
+mod locks;
 pub mod log;
 pub mod mail;
 pub mod panel;
@@ -27,6 +29,8 @@ pub mod project;
 mod runtime;
 pub mod secrets;
 pub mod store;
+pub mod text;
+mod waiting;
 mod workspace;
 
 pub use catalog::{AgentSettings, Catalog, Model};
@@ -37,7 +41,7 @@ pub use feature::{
     CommandReply, CommandSpec, Event, EventKind, Feature, Features, FinishedCall, Rider, ToolSpec, UserPrompt,
 };
 pub use followthrough_transcript::opencode::Speaker;
-pub use host::{Answer, Host, Level, Prompt, Question, Snapshot, Toast, Usage, now};
+pub use host::{Answer, CLAUDE_CODE, Host, Level, Prompt, Question, Snapshot, Toast, Usage, now};
 pub use inquiry::{Choice, Inquiry, Query, Receipt, Reply, Subject};
 pub use runtime::Runtime;
 pub use workspace::Workspace;

@@ -1,9 +1,9 @@
 //! Runs a program without a thread of our own, and leaves no process behind.
 
-use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::{Host, Workspace};
@@ -13,10 +13,7 @@ const KEPT_OUTPUT_BYTES: u64 = 16 << 10;
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 const MAX_CAPTURED_BYTES: u64 = 64 << 20;
 
-thread_local! {
-    /// Children that have been asked to end. Waiting for them would block, so the next capture collects them.
-    static DISMISSED: RefCell<Vec<Child>> = const { RefCell::new(Vec::new()) };
-}
+static STRAGGLERS: Mutex<Vec<Child>> = Mutex::new(Vec::new());
 
 #[derive(Debug)]
 pub struct Finished {
@@ -62,7 +59,7 @@ pub struct Captured {
 /// Runs `command` with no input, and waits through `pause`. Past the time or output limit, or when dropped, its process
 /// group is asked to end rather than killed, which lets git remove its locks.
 pub async fn capture(mut command: Command, limit: Duration, pause: impl AsyncFn(Duration)) -> io::Result<Captured> {
-    DISMISSED.with_borrow_mut(|children| children.retain_mut(|child| matches!(child.try_wait(), Ok(None))));
+    reap(None);
     let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -85,6 +82,13 @@ pub async fn capture(mut command: Command, limit: Duration, pause: impl AsyncFn(
     stdout.rewind()?;
     stdout.take(MAX_CAPTURED_BYTES).read_to_end(&mut bytes)?;
     Ok(Captured { exit: status.code(), stdout: bytes, stderr: tail(&mut stderr)? })
+}
+
+/// Collects the children that have ended. To wait for one would block the host, so the rest are left to a later call.
+pub fn reap(child: Option<Child>) {
+    let mut stragglers = STRAGGLERS.lock().unwrap_or_else(PoisonError::into_inner);
+    stragglers.extend(child);
+    stragglers.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
 }
 
 /// Where that cannot be told, a process counts as running.
@@ -148,15 +152,15 @@ struct Dismissible(Option<Child>);
 
 impl Drop for Dismissible {
     fn drop(&mut self) {
-        let Some(mut child) = self.0.take_if(|child| matches!(child.try_wait(), Ok(None))) else { return };
-        #[cfg(unix)]
-        for signal in [rustix::process::Signal::TERM, rustix::process::Signal::CONT] {
-            let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(&child), signal);
-        }
-        #[cfg(not(unix))]
-        let _ = child.kill();
+        let Some(child) = &mut self.0 else { return };
         if matches!(child.try_wait(), Ok(None)) {
-            let _ = DISMISSED.try_with(|children| children.borrow_mut().push(child));
+            #[cfg(unix)]
+            for signal in [rustix::process::Signal::TERM, rustix::process::Signal::CONT] {
+                let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), signal);
+            }
+            #[cfg(not(unix))]
+            let _ = child.kill();
+            reap(self.0.take());
         }
     }
 }

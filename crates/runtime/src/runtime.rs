@@ -1,16 +1,16 @@
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{HashSet, VecDeque};
 use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
-use std::time::Duration;
 
 use followthrough_transcript::ADDITION_MARKER;
 use futures_util::FutureExt;
-use futures_util::future::{AbortHandle, AbortRegistration, Abortable};
+use futures_util::future::{AbortRegistration, Abortable};
 use serde_json::Value;
 
 use crate::agents::Briefing;
 use crate::consultant::Consultant;
+use crate::in_flight::{InFlight, Work};
 use crate::mail::Mailbox;
 use crate::panel::Panel;
 use crate::{
@@ -26,39 +26,11 @@ pub struct Runtime {
     pub host: Rc<dyn Host>,
     pub workspace: Rc<Workspace>,
     pub(crate) features: Vec<Rc<dyn Feature>>,
-    in_flight: RefCell<Vec<InFlight>>,
-    next_ticket: Cell<u64>,
+    pub(crate) in_flight: InFlight,
     notices_given: RefCell<HashSet<String>>,
     /// The newest stops that were announced as settled, each with its session.
     settled: RefCell<VecDeque<(String, String)>>,
     pub(crate) mailbox: RefCell<Option<Rc<Mailbox>>>,
-}
-
-struct InFlight {
-    ticket: u64,
-    session: String,
-    work: Work,
-    handle: AbortHandle,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Work {
-    Decision,
-    Timer,
-    /// Goes on when the user types, as the agent still waits for its result.
-    ToolCall,
-}
-
-/// Takes its entry off the list, however the work ends.
-struct Ticket {
-    runtime: Rc<Runtime>,
-    number: u64,
-}
-
-impl Drop for Ticket {
-    fn drop(&mut self) {
-        self.runtime.in_flight.borrow_mut().retain(|entry| entry.ticket != self.number);
-    }
 }
 
 impl Runtime {
@@ -67,8 +39,7 @@ impl Runtime {
             host,
             features: features(&workspace.config.options),
             workspace,
-            in_flight: RefCell::default(),
-            next_ticket: Cell::default(),
+            in_flight: InFlight::default(),
             notices_given: RefCell::default(),
             settled: RefCell::default(),
             mailbox: RefCell::default(),
@@ -217,62 +188,6 @@ impl Runtime {
         let owner = self.features.iter().find(|feature| feature.commands().iter().any(|spec| spec.name == name))?;
         let reply = contained(async { owner.run_command(self, named(session)?, name, text.trim()).await }).await;
         Some(reply.unwrap_or_else(|error| CommandReply::Show(error.to_string())))
-    }
-
-    /// Runs work about a stop, unless the session moves on first: by input, new work, an interrupt or "off".
-    pub async fn unless_superseded<T>(self: &Rc<Self>, session: &str, work: impl Future<Output = T>) -> Option<T> {
-        let (registration, _ticket) = self.enrol(session, Work::Decision);
-        Abortable::new(work, registration).await.ok()
-    }
-
-    /// Starts `work` after a delay, unless the session moves on between now and then.
-    pub fn later(
-        self: &Rc<Self>,
-        session: &str,
-        delay: Duration,
-        work: impl AsyncFnOnce(&Rc<Self>, &str) -> Result<()> + 'static,
-    ) {
-        let ((registration, ticket), session) = (self.enrol(session, Work::Timer), session.to_owned());
-        self.host.spawn(Box::pin(async move {
-            let runtime = &ticket.runtime;
-            if Abortable::new(runtime.host.sleep(delay), registration).await.is_ok()
-                && let Err(error) = contained(work(runtime, &session)).await
-            {
-                tracing::warn!("a timer for {session} failed: {error}");
-            }
-        }));
-    }
-
-    fn enrol(self: &Rc<Self>, session: &str, work: Work) -> (AbortRegistration, Ticket) {
-        let (handle, registration) = AbortHandle::new_pair();
-        let number = self.next_ticket.replace(self.next_ticket.get() + 1);
-        self.in_flight.borrow_mut().push(InFlight { ticket: number, session: session.to_owned(), work, handle });
-        (registration, Ticket { runtime: Rc::clone(self), number })
-    }
-
-    /// Whether anything is in flight for the session, such as a verdict that a prompt would discard.
-    pub fn is_occupied_with(&self, session: &str) -> bool {
-        self.in_flight.borrow().iter().any(|entry| entry.session == session)
-    }
-
-    /// Discards every verdict and nudge in flight for the session.
-    pub fn supersede(&self, session: &str) {
-        self.abort(session, |work| work != Work::ToolCall);
-    }
-
-    /// Cancels what [`Self::later`] has yet to start for the session.
-    pub(crate) fn cancel_timers(&self, session: &str) {
-        self.abort(session, |work| work == Work::Timer);
-    }
-
-    fn abort(&self, session: &str, is_concerned: impl Fn(Work) -> bool) {
-        let in_flight = self.in_flight.borrow();
-        let of_session = in_flight.iter().filter(|entry| entry.session == session && !session.is_empty());
-        of_session.filter(|entry| is_concerned(entry.work)).for_each(|entry| entry.handle.abort());
-    }
-
-    pub fn supersede_all(&self) {
-        self.in_flight.borrow().iter().for_each(|entry| entry.handle.abort());
     }
 
     pub fn toast(&self, level: Level, message: impl AsRef<str>) {

@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::path::PathBuf;
 
+use followthrough_runtime::text::counted;
 use followthrough_runtime::{Error, Result, Workspace, files};
 
 use crate::arguments::Selection;
 use crate::document::Document;
 use crate::homes::Homes;
 use crate::proposal::{Batch, Change};
-use crate::report::counted;
 use crate::state::{BATCHES, State};
 use crate::{COMMAND, backlog};
 

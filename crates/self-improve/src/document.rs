@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::WINDOWS_1252;
 use followthrough_runtime::files;
-use sha2::{Digest, Sha256};
+use followthrough_runtime::text::sha256;
 
 type Encoder = fn(&str) -> Option<Vec<u8>>;
 
@@ -40,7 +40,7 @@ impl Document {
 
     /// Of what is on disk. `None` for no file.
     pub fn digest(&self) -> Option<String> {
-        Some(Sha256::digest(self.stored.as_ref()?).iter().map(|byte| format!("{byte:02x}")).collect())
+        self.stored.as_ref().map(sha256)
     }
 
     pub fn bytes(&self) -> io::Result<Vec<u8>> {

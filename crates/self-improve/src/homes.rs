@@ -77,10 +77,6 @@ pub struct Homes {
     home: PathBuf,
 }
 
-pub fn claude_folder(environment: &Environment) -> PathBuf {
-    environment.get("CLAUDE_CONFIG_DIR").map_or_else(|| environment.home().join(".claude"), PathBuf::from)
-}
-
 impl Homes {
     pub fn of(workspace: &Workspace) -> Self {
         let (environment, directory) = (&workspace.environment, &workspace.directory);
@@ -105,8 +101,8 @@ impl Homes {
         let users = [
             (environment.home().join(".agents"), Layout::Agents),
             (environment.config_home().join("opencode"), Layout::OpenCode),
-            (claude_folder(environment), Layout::Claude),
-            (claude_folder(environment).join("projects").join(slug).join("memory"), Layout::ClaudeMemory),
+            (environment.claude_directory(), Layout::Claude),
+            (environment.claude_directory().join("projects").join(slug).join("memory"), Layout::ClaudeMemory),
         ];
         for (path, layout) in users {
             bases.retain(|base| base.path != path);

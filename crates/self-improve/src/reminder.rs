@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
+use followthrough_runtime::text::counted;
 use followthrough_runtime::{Level, Result, Runtime, Standing};
 use followthrough_shell::{Effect, Outcome};
 use followthrough_transcript::{Action, ChangeKind, FileChange, Step, ToolCall, ToolStatus, Turn};
@@ -11,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::records::read_shell;
-use crate::report::counted;
 use crate::state::{State, TALLIES};
 use crate::{COMMAND, cues};
 

@@ -1,12 +1,10 @@
 //! What the user reads before approving.
 
+use followthrough_runtime::text::counted;
+
 use crate::COMMAND;
 use crate::change::is_invisible;
 use crate::proposal::{Batch, Proposal};
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 pub fn waiting(batch: &Batch) -> String {
     let closing = match batch.proposals.iter().position(|proposal| !proposal.is_applied) {

@@ -1,12 +1,11 @@
 //! One retrospective, from the command to the stored batch.
 
-use std::pin::pin;
 use std::time::Duration;
 
 use followthrough_judge::text::one_line;
 use followthrough_runtime::secrets::redact;
+use followthrough_runtime::text::counted;
 use followthrough_runtime::{Error, Level, Question, Result, Runtime, Snapshot, project};
-use futures_util::future::{Either, select};
 
 use crate::arguments::Review;
 use crate::gate::Material;
@@ -14,7 +13,7 @@ use crate::homes::Homes;
 use crate::past::{self, BUDGET_BYTES, Past, Scope};
 use crate::proposal::Batch;
 use crate::records::Transcript;
-use crate::report::{self, counted};
+use crate::report;
 use crate::state::{BATCHES, State};
 use crate::{backlog, inventory, prompt};
 
@@ -102,8 +101,6 @@ async fn gather(runtime: &Runtime, session: &str, arguments: &Review, snapshot: 
 }
 
 async fn within<T>(runtime: &Runtime, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
-    match select(pin!(work), runtime.host.sleep(limit)).await {
-        Either::Left((outcome, _)) => outcome,
-        Either::Right(_) => Err(Error::Host(format!("No answer came within {} s.", limit.as_secs()))),
-    }
+    let outcome = runtime.host.within(limit, work).await;
+    outcome.unwrap_or_else(|| Err(Error::Host(format!("No answer came within {} s.", limit.as_secs()))))
 }

@@ -11,7 +11,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::COMMAND;
-use crate::homes::claude_folder;
 use crate::proposal::Batch;
 
 /// A folder, and the extension of its files.
@@ -33,7 +32,7 @@ impl State {
         let environment = &workspace.environment;
         let home = match &workspace.config.options.self_improve.home {
             Some(stated) => workspace.resolve(stated),
-            None if workspace.is_in_claude_code => claude_folder(environment).join(COMMAND),
+            None if workspace.is_in_claude_code => environment.claude_directory().join(COMMAND),
             None => environment.cache_home().join(COMMAND),
         };
         Self { home }

@@ -8,7 +8,6 @@ use followthrough_history::Host;
 use followthrough_runtime::store::NewJob;
 use followthrough_runtime::{Event, EventKind, Feature, Question, Result, Runtime, jobs};
 use followthrough_transcript::Step;
-use futures_util::future::{Either, select};
 use serde_json::{Value, json};
 
 use crate::agenda::{Agenda, Entry};
@@ -121,9 +120,6 @@ async fn summarise(runtime: &Runtime, entry: &mut Entry) -> Result<()> {
     let model = settings::model(workspace).or(snapshot.speaker.model);
     let seconds = workspace.config.options.judge.timeout_seconds;
     let asking = host.ask(Question { session: &entry.session, prompt: &prompt, model: model.as_deref() });
-    let answer = match select(asking, host.sleep(Duration::from_secs(seconds.into()))).await {
-        Either::Left((answer, _)) => answer.map(|answer| answer.text).map_err(|error| error.to_string()),
-        Either::Right(_) => Err(format!("no answer within {seconds} s (judge.timeoutSeconds)")),
-    };
+    let answer = host.answer_within(seconds, "judge.timeoutSeconds", asking).await.map(|answer| answer.text);
     summary::record(workspace, entry, &prompt, answer)
 }

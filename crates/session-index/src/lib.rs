@@ -15,9 +15,9 @@ mod summary;
 use std::rc::Rc;
 
 use followthrough_runtime::config::Options;
+use followthrough_runtime::text::sha256;
 use followthrough_runtime::{Environment, Feature, files, secrets};
 use followthrough_worker::Service;
-use sha2::{Digest, Sha256};
 
 const JOB_KIND: &str = "session index";
 const MAX_LOG_BYTES: u64 = 256 << 10;
@@ -43,5 +43,5 @@ fn log(environment: &Environment, fault: &str) {
 }
 
 fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    sha256(text)[..32].to_owned()
 }

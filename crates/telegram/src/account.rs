@@ -1,7 +1,7 @@
 //! Whom the options make us on Telegram: the user's own bot, or a subscriber of a relay.
 
 use followthrough_runtime::config::{Options, Secret, TelegramOptions, WhisperOptions};
-use sha2::{Digest, Sha256};
+use followthrough_runtime::text::sha256;
 
 pub const NOTIFY_PATH: &str = "/functions/v1/send-notify";
 /// A relay that needs no key is given a plain word, which must stay in the user's text.
@@ -122,7 +122,7 @@ impl Subscription {
 }
 
 pub(crate) fn fingerprint(text: &str) -> String {
-    Sha256::digest(text).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    sha256(text)[..16].to_owned()
 }
 
 #[cfg(test)]

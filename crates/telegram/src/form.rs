@@ -1,10 +1,11 @@
 //! A permission request or a set of questions as messages with buttons, and the answers so far.
 
+use followthrough_runtime::text::{code_block, shortened};
 use followthrough_runtime::{Choice, Inquiry, Query, Reply, Subject, secrets};
 use serde::{Deserialize, Serialize};
 
 use crate::transport::Button;
-use crate::wording::{clip, escaped, fenced};
+use crate::wording::escaped;
 
 /// Leaves room for the heading in one message, so that the buttons stand under all that they approve.
 const MAX_TARGET_UNITS: usize = 3000;
@@ -39,11 +40,11 @@ struct Page {
 impl Form {
     /// `scrub` removes the account's own secrets.
     pub fn new(original: &Inquiry, scrub: impl Fn(&str) -> String) -> Self {
-        let clean = |text: &String| clip(&secrets::redact(&scrub(text)), MAX_TEXT_CHARACTERS);
+        let clean = |text: &String| shortened(&secrets::redact(&scrub(text)), MAX_TEXT_CHARACTERS);
         let (subject, pages, is_shown_whole, fits) = match &original.subject {
             Subject::Permission { tool, targets } => {
                 let text = targets.join("\n");
-                let shown = clip(&clean(&text).replace(is_invisible, "\u{fffd}"), MAX_TARGET_UNITS);
+                let shown = shortened(&clean(&text).replace(is_invisible, "\u{fffd}"), MAX_TARGET_UNITS);
                 let says_something = !matches!(text.trim(), "" | "*");
                 let is_whole = says_something && shown == text && text.encode_utf16().count() <= MAX_TARGET_UNITS;
                 (Subject::Permission { tool: clean(tool), targets: vec![shown] }, 1, is_whole, true)
@@ -71,8 +72,10 @@ impl Form {
             Subject::Permission { tool, targets } => {
                 let partly = "Not all of it can be shown here, so allow it on your computer.";
                 let hint = hint(if self.is_shown_whole { "" } else { partly });
-                let tool = escaped(&clip(tool, 100));
-                vec![format!("🔐 **Permission needed:** {tool}\n\n{}\n\n{hint}", fenced(&targets.concat()))]
+                let tool = escaped(&shortened(tool, 100));
+                let targets = targets.concat();
+                let block = if targets.trim().is_empty() { String::new() } else { code_block(&targets) };
+                vec![format!("🔐 **Permission needed:** {tool}\n\n{block}\n\n{hint}")]
             }
             Subject::Question { questions } => {
                 let text = |(index, query): (usize, &Query)| {
@@ -103,7 +106,7 @@ impl Form {
         };
         let option = |(index, choice): (usize, &Choice)| {
             let tick = if state.chosen.contains(&choice.label) { "✓ " } else { "" };
-            vec![button(&format!("{tick}{}", clip(&choice.label, MAX_LABEL_CHARACTERS)), &index.to_string())]
+            vec![button(&format!("{tick}{}", shortened(&choice.label, MAX_LABEL_CHARACTERS)), &index.to_string())]
         };
         let done = query.allows_multiple.then(|| button(if state.is_done { "✓ Done" } else { "Done" }, "done"));
         let last_row = done.into_iter().chain([button("Dismiss", "refuse")]).collect();
@@ -183,7 +186,7 @@ impl Form {
             (Some(Reply::Refuse), _) => "✗ Dismissed".to_owned(),
             (Some(Reply::Answers(answers)), _) => {
                 let answer = answers.get(page).map(|chosen| chosen.join(", ")).unwrap_or_default();
-                format!("✓ Answered: {}", clip(&secrets::redact(&answer), MAX_LABEL_CHARACTERS))
+                format!("✓ Answered: {}", shortened(&secrets::redact(&answer), MAX_LABEL_CHARACTERS))
             }
             _ => "✓ Allowed".to_owned(),
         }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use followthrough_runtime::text::shortened;
 use followthrough_runtime::{Conclusion, Standing, secrets};
 
 /// About five messages.
@@ -21,7 +22,7 @@ pub fn project(directory: &Path) -> String {
 }
 
 fn name(text: &str) -> String {
-    escaped(&clip(&secrets::redact(text), MAX_NAME_CHARACTERS))
+    escaped(&shortened(&secrets::redact(text), MAX_NAME_CHARACTERS))
 }
 
 /// The verdict and the answer.
@@ -39,14 +40,14 @@ pub fn stop(conclusion: &Conclusion) -> String {
 /// An answer that the judge disputes is left out, since it may well claim the opposite.
 pub fn spoken(conclusion: &Conclusion) -> String {
     match conclusion.standing {
-        Standing::Finished | Standing::NeedsUser => clip(&abridged(&conclusion.reply), MAX_SPOKEN_CHARACTERS),
+        Standing::Finished | Standing::NeedsUser => shortened(&abridged(&conclusion.reply), MAX_SPOKEN_CHARACTERS),
         Standing::Unfinished | Standing::Failed => verdict(conclusion),
     }
 }
 
 fn verdict(conclusion: &Conclusion) -> String {
     let usual = if conclusion.standing == Standing::NeedsUser { "Needs you." } else { "The turn has ended." };
-    clip(&secrets::redact(conclusion.headline.as_deref().unwrap_or(usual)), MAX_HEADLINE_CHARACTERS)
+    shortened(&secrets::redact(conclusion.headline.as_deref().unwrap_or(usual)), MAX_HEADLINE_CHARACTERS)
 }
 
 /// Keeps the end too, which is where a question stands.
@@ -81,23 +82,6 @@ pub fn escaped(text: &str) -> String {
         result.push(character);
     }
     result
-}
-
-/// A code block that nothing in the text can close.
-pub fn fenced(text: &str) -> String {
-    if text.trim().is_empty() {
-        return String::new();
-    }
-    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}\n{text}\n{fence}")
-}
-
-pub fn clip(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }
 
 /// Such as "3 minutes ago".

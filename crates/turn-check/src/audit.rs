@@ -1,11 +1,8 @@
 //! One audit, from a stop to its line in the journal and its note for the agent.
 
-use std::time::Duration;
-
 use followthrough_judge::{PROMPT_MARKER, one_line};
 use followthrough_runtime::{Level, Question, Result, Runtime, Snapshot, judging};
 use followthrough_transcript::Ending;
-use futures_util::future::{Either, select};
 use serde::{Deserialize, Serialize};
 
 use crate::answer::{self, Unusable};
@@ -105,10 +102,7 @@ impl Audit {
     async fn call(&self, runtime: &Runtime, model: Option<&str>, prompt: &str) -> Result<String, String> {
         let (host, seconds) = (&runtime.host, runtime.workspace.config.options.turn_check.timeout_seconds);
         let asking = host.ask_at_length(Question { session: &self.session, prompt, model });
-        match select(asking, host.sleep(Duration::from_secs(seconds.into()))).await {
-            Either::Left((answer, _)) => answer.map(|answer| answer.text).map_err(|error| error.to_string()),
-            Either::Right(_) => Err(format!("no answer within {seconds} s (turnCheck.timeoutSeconds)")),
-        }
+        host.answer_within(seconds, "turnCheck.timeoutSeconds", asking).await.map(|answer| answer.text)
     }
 }
 

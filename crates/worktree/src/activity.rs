@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use followthrough_runtime::directories::presence::{self, Occupant};
-use followthrough_runtime::{Environment, files, process};
+use followthrough_runtime::{CLAUDE_CODE, Environment, files, process};
 use serde_json::Value;
 
 use crate::{Repository, Worktree};
@@ -31,8 +31,8 @@ pub fn root_of(occupant: &Occupant) -> Option<&str> {
 
 /// Claude Code keeps a record for each of its processes, which knows of an Esc, as no hook does.
 fn in_claude_code(environment: &Environment) -> Vec<Occupant> {
-    let home = environment.get("CLAUDE_CONFIG_DIR").map_or_else(|| environment.home().join(".claude"), Into::into);
-    let paths = fs::read_dir(home.join("sessions")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let folder = environment.claude_directory().join("sessions");
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     paths
         .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
         .filter_map(|path| claude_at_work(&path))
@@ -43,7 +43,7 @@ fn claude_at_work(path: &Path) -> Option<Occupant> {
     let record: Value = serde_json::from_str(&files::read_optional(path)?).ok()?;
     let pid = u32::try_from(record["pid"].as_u64()?).ok()?;
     (record["status"].as_str()? != "idle" && is_alive(pid, record["procStart"].as_str())).then_some(Occupant {
-        host: "claude-code".to_owned(),
+        host: CLAUDE_CODE.to_owned(),
         session: Some(record["sessionId"].as_str()?.to_owned()),
         root: None,
         directory: record["cwd"].as_str()?.into(),

@@ -3,12 +3,13 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use followthrough_runtime::text::counted;
 use followthrough_runtime::{Error, Result};
 
 use crate::repository::{real, short_name};
 use crate::risks::{self, Risks};
 use crate::salvage::{self, Salvage};
-use crate::wording::{counted, echoed, listed, shown};
+use crate::wording::{echoed, listed, shown};
 use crate::{Repository, Worktree, activity, links};
 
 #[derive(Clone, Copy, Default)]

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use followthrough_runtime::text::counted;
 use followthrough_runtime::{Result, files};
 
 use crate::status::{self, Change};
-use crate::wording::{counted, listed, short, shown};
+use crate::wording::{listed, short, shown};
 use crate::{Repository, Worktree, links};
 
 /// Ignored files at or below these names are written by a tool, which can write them again.

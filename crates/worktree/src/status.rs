@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
+use followthrough_runtime::text::counted;
 use followthrough_runtime::{Error, Result};
 use serde::Serialize;
 
 use crate::git::Call;
 use crate::repository::short_name;
-use crate::wording::{counted, short, shown};
+use crate::wording::{short, shown};
 use crate::{Git, Repository, activity};
 
 const MAX_CHANGES_LISTED: usize = 100;

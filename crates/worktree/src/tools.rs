@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use followthrough_runtime::directories::{Directories, Handover, Launch};
@@ -25,8 +24,7 @@ const MAX_TASK_CHARACTERS: usize = 30_000;
 const MAX_SESSION_ID_BYTES: usize = 128;
 /// A new session has these tools too, so tasks could multiply.
 const MAX_WORKTREES_AT_WORK: usize = 16;
-const REREADS: usize = 10;
-const REREAD_DELAY: Duration = Duration::from_millis(200);
+const CATCH_UP_PAUSES_MS: [u64; 11] = [0, 200, 200, 200, 200, 200, 200, 200, 200, 200, 200];
 /// It also keeps a task from being read as a flag or a slash command.
 const TASK_OPENING: &str = "Another session's agent has handed over this task:";
 
@@ -170,7 +168,9 @@ impl ToolCall<'_> {
     async fn create(&self, Create { branch, base, task }: Create) -> Result<String> {
         let repository = self.repository().await?;
         let task = task.map(|task| self.checked_task(&repository, &task)).transpose()?;
-        let origin = self.origin().await;
+        // The first reply is what names the model.
+        let has_model = |snapshot: &Snapshot| snapshot.speaker.model.is_some();
+        let origin = self.runtime.host.snapshot_when(self.session, &CATCH_UP_PAUSES_MS, has_model).await;
         // Without the agent, a task from plan mode would run with every permission.
         let origin = if task.is_some() { origin? } else { origin.unwrap_or_default() };
         let base = base.as_deref().map_or(Base::Local, |base| Base::Stated(base.trim()));
@@ -198,18 +198,6 @@ impl ToolCall<'_> {
             self.show(&created.path, &launch).await.unwrap_or_else(|error| format!("No terminal was opened: {error}")),
         );
         Ok(lines.join("\n"))
-    }
-
-    /// Claude Code writes its transcript in batches, so the first reply, which names the model, may not be there yet.
-    async fn origin(&self) -> Result<Snapshot> {
-        let host = &self.runtime.host;
-        for _ in 0..REREADS {
-            match host.snapshot(self.session).await {
-                Ok(snapshot) if snapshot.speaker.model.is_some() => return Ok(snapshot),
-                _ => host.sleep(REREAD_DELAY).await,
-            }
-        }
-        host.snapshot(self.session).await
     }
 
     fn checked_task(&self, repository: &Repository, task: &str) -> Result<String> {

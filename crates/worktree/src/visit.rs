@@ -5,10 +5,11 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use followthrough_runtime::directories::presence::{Occupant, Presence};
+use followthrough_runtime::text::counted;
 use followthrough_runtime::{Error, Result};
 
 use crate::creation::{self, Base};
-use crate::wording::{counted, echoed, shown};
+use crate::wording::{echoed, shown};
 use crate::{Repository, links, names, removal, risks};
 
 const OCCUPANT: &str = "`followthrough worktree`";

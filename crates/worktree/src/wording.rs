@@ -16,10 +16,6 @@ pub fn echoed(text: &str) -> String {
     format!("{:?}", text.chars().take(MAX_ECHOED_CHARACTERS).collect::<String>())
 }
 
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 pub fn listed(names: &[String]) -> String {
     let first = names[..names.len().min(MAX_NAMED)].join(", ");
     match names.len().saturating_sub(MAX_NAMED) {

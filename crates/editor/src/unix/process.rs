@@ -3,14 +3,11 @@
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::{Mutex, PoisonError};
 
+use followthrough_runtime::process::reap;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, setsid, waitid};
 
 use crate::run::Job;
-
-/// Children that outlived their review. We may not wait for them, so they are reaped when a later one is dropped.
-static STRAGGLERS: Mutex<Vec<Child>> = Mutex::new(Vec::new());
 
 pub(super) fn shell(job: &Job, line: &str) -> Command {
     let mut command = job.environment.command("/bin/sh");
@@ -78,8 +75,6 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        let mut stragglers = STRAGGLERS.lock().unwrap_or_else(PoisonError::into_inner);
-        stragglers.extend(self.leader.take());
-        stragglers.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
+        reap(self.leader.take());
     }
 }

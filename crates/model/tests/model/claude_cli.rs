@@ -7,7 +7,8 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use followthrough_model::{Answer, AskError, Backend, Question, Usage, ask, ask_blocking};
+use followthrough_model::{AskError, Backend, Question, ask, ask_blocking};
+use followthrough_runtime::{Answer, Usage};
 use tempfile::TempDir;
 
 const QUESTION: Question =
@@ -45,7 +46,7 @@ fn runs_without_hooks_tools_or_a_transcript() {
 
     let answer = ask_blocking(&claude.backend, &Question { prompt: &prompt, ..QUESTION }).unwrap();
 
-    assert_eq!(answer, Answer { text: "Yes.".into(), usage: Usage { input_tokens: 9, output_tokens: 2 } });
+    assert_eq!(answer, Answer { text: "Yes.".into(), usage: Some(Usage { input: 9, output: 2 }) });
     assert_eq!(
         claude.recorded("args"),
         "-p|--safe-mode|--no-session-persistence|--output-format|json|--model=haiku|--system-prompt=- Judge.|--tools||"

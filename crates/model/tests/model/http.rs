@@ -5,7 +5,8 @@ use std::net::TcpListener;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use followthrough_model::{Answer, ApiKey, AskError, Backend, MAX_RESPONSE_BYTES, Question, Usage, ask_blocking};
+use followthrough_model::{ApiKey, AskError, Backend, MAX_RESPONSE_BYTES, Question, ask_blocking};
+use followthrough_runtime::{Answer, Usage};
 use serde_json::{Value, json};
 
 const KEY: &str = "secret-test-key";
@@ -65,7 +66,7 @@ fn asks_the_messages_api() {
 
     let answer = ask_blocking(&anthropic(&format!("{url}/proxy/")), &QUESTION).unwrap();
 
-    assert_eq!(answer, Answer { text: "Yes.".into(), usage: Usage { input_tokens: 9, output_tokens: 2 } });
+    assert_eq!(answer, Answer { text: "Yes.".into(), usage: Some(Usage { input: 9, output: 2 }) });
     let (head, body) = server.join().unwrap();
     assert!(head.starts_with("POST /proxy/v1/messages "), "{head}");
     assert!(head.contains(&format!("x-api-key: {KEY}\r\n")) && head.contains("anthropic-version: "), "{head}");
@@ -80,7 +81,7 @@ fn asks_for_a_chat_completion_however_the_url_is_written() {
 
         let answer = ask_blocking(&openai(&format!("{url}{path}")), &QUESTION).unwrap();
 
-        assert_eq!(answer, Answer { text: "Yes.".into(), usage: Usage { input_tokens: 9, output_tokens: 2 } });
+        assert_eq!(answer, Answer { text: "Yes.".into(), usage: Some(Usage { input: 9, output: 2 }) });
         let (head, body) = server.join().unwrap();
         assert!(head.starts_with("POST /v1/chat/completions ") && head.contains(&format!("Bearer {KEY}")), "{head}");
         let messages = json!([{ "role": "system", "content": "Judge." }, { "role": "user", "content": "Done?" }]);

@@ -13,7 +13,7 @@ use futures_util::future::{Either, select};
 use serde_json::{Value, json};
 
 use super::client::{Client, describe};
-use crate::{consulting, items, model_reference, text, without_nulls};
+use crate::{consulting, items, model_reference, orphans, text, without_nulls};
 
 const HOST: &str = "opencode-1";
 const AGENT: &str = "followthrough";
@@ -122,21 +122,10 @@ impl HiddenSessions {
     }
 
     pub async fn remove_orphans(&self, now: i64) -> Result<()> {
-        let store = &self.workspace.store;
-        let orphans = store.orphaned_hidden_sessions(&self.workspace.directory, now)?;
-        for orphan in orphans.into_iter().filter(|orphan| orphan.is_of(HOST)) {
-            // A parent that is gone took its children with it.
-            let children = self
-                .client
-                .session("client.session.children", &orphan.parent_id, Value::Null)
-                .await
-                .unwrap_or_default();
-            for child in items(&children).iter().filter(|child| child["title"] == orphan.title.as_str()) {
-                self.client.session("client.session.delete", text(&child["id"]), Value::Null).await?;
-            }
-            store.forget_hidden_session(&orphan)?;
-        }
-        Ok(())
+        let call = async |method, session: &str| self.client.session(method, session, Value::Null).await;
+        let children = async |parent: &str| Ok(call("client.session.children", parent).await.unwrap_or_default());
+        let remove = async |child: &str| call("client.session.delete", child).await.map(drop);
+        orphans::sweep(&self.workspace, HOST, now, children, remove).await
     }
 
     async fn converse(

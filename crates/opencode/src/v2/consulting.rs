@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use super::{OpenCode2, model_with_variant};
 use crate::consulting::{self, Rule};
 use crate::link::Link;
-use crate::{is_not_found, items, text, without_nulls};
+use crate::{is_not_found, items, orphans, text, without_nulls};
 
 const CLEAN_UP_LIMIT: Duration = Duration::from_secs(2);
 /// A session's last events come after it has been removed.
@@ -49,22 +49,12 @@ impl Consultations {
 
 impl OpenCode2 {
     pub(super) async fn remove_orphans(&self) {
-        let (store, link) = (&self.workspace.store, &self.link);
-        let sweep = async || -> Result<()> {
-            let orphans = store.orphaned_hidden_sessions(&self.workspace.directory, self.now())?;
-            for orphan in orphans.into_iter().filter(|orphan| orphan.is_of(self.name())) {
-                let children = match link.call("session.list", json!({ "parentID": orphan.parent_id })).await {
-                    Err(error) if is_not_found(&error) => Value::Null,
-                    listed => listed?,
-                };
-                for child in items(&children["data"]).iter().filter(|child| child["title"] == orphan.title.as_str()) {
-                    remove(link, text(&child["id"])).await?;
-                }
-                store.forget_hidden_session(&orphan)?;
-            }
-            Ok(())
+        let children = async |parent: &str| match self.link.call("session.list", json!({ "parentID": parent })).await {
+            Err(error) if is_not_found(&error) => Ok(Value::Null),
+            listed => listed.map(|listed| listed["data"].clone()),
         };
-        if let Err(error) = sweep().await {
+        let remove = async |child: &str| remove(&self.link, child).await;
+        if let Err(error) = orphans::sweep(&self.workspace, self.name(), self.now(), children, remove).await {
             tracing::warn!("a hidden session is left for the next start to remove: {error}");
         }
     }

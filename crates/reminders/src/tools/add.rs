@@ -12,9 +12,8 @@ use super::timing::{self, Timing};
 use super::{Caller, if_used, text_if_used, within};
 use crate::clock::{self, DAY};
 use crate::course::min_interval;
-use crate::desk::CLAUDE_CODE;
 use crate::entry::Entry;
-use crate::record::{Execution, Kind, Record, Times, is_plain_name};
+use crate::record::{CLAUDE_PROJECT, Execution, Kind, Record, Times, is_plain_name};
 use crate::shelf;
 
 const MAX_PROMPT_CHARACTERS: usize = 32_000;
@@ -88,7 +87,7 @@ pub(super) async fn run(caller: &Caller<'_>, arguments: Arguments) -> Result<Str
 }
 
 fn new_record(caller: &Caller, arguments: Arguments, timing: Timing, snapshot: &Snapshot, now: i64) -> Record {
-    let fallback = if caller.runtime.host.name() == CLAUDE_CODE { CLAUDE_CODE } else { "global" };
+    let fallback = if caller.runtime.workspace.is_in_claude_code { CLAUDE_PROJECT } else { "global" };
     Record {
         id: Uuid::new_v4().to_string(),
         session: caller.session.to_owned(),

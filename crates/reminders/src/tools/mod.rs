@@ -9,7 +9,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
-use crate::desk::{CLAUDE_CODE, Desk, Listing};
+use crate::desk::{Desk, Listing};
 use crate::entry::Entry;
 
 pub fn specs() -> Vec<ToolSpec> {
@@ -92,7 +92,7 @@ impl Caller<'_> {
     /// Claude Code may not have written its transcript yet.
     async fn snapshot(&self) -> Result<Snapshot> {
         let snapshot = self.runtime.host.snapshot(self.session).await;
-        if self.runtime.host.name() == CLAUDE_CODE { Ok(snapshot.unwrap_or_default()) } else { snapshot }
+        if self.runtime.workspace.is_in_claude_code { Ok(snapshot.unwrap_or_default()) } else { snapshot }
     }
 
     async fn patiently<T>(&self, change: impl FnMut() -> Result<T>) -> Result<T> {

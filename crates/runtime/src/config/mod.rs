@@ -12,7 +12,6 @@ pub use options::*;
 pub(crate) use originals::claude_code_base;
 pub use originals::{is_tts_off, opencode_base, tts_file};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use crate::store::Store;
 use crate::{Environment, files, project};
@@ -42,7 +41,7 @@ impl ProjectFile {
 
     /// What trust is tied to.
     pub fn digest(&self) -> String {
-        Sha256::digest(&self.text).iter().map(|byte| format!("{byte:02x}")).collect()
+        crate::text::sha256(&self.text)
     }
 }
 

@@ -61,5 +61,5 @@ fn alternatives(name: &str, known: &Map<String, Value>) -> String {
 }
 
 fn shortened(text: &str) -> String {
-    crate::judging::shortened(&crate::secrets::redact(text), MAX_SHOWN_CHARACTERS)
+    crate::text::shortened(&crate::secrets::redact(text), MAX_SHOWN_CHARACTERS)
 }

@@ -1,6 +1,6 @@
 //! Who is at work where, across processes. An entry counts while its file is locked, so a death shows at once.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::{Environment, Error, Result, files};
+use crate::{Environment, Error, Result, files, locks};
 
 /// Windows lets nobody read a locked file, so the record lies beside it.
 const RECORD_EXTENSION: &str = "json";
@@ -55,11 +55,11 @@ pub fn occupants(environment: &Environment) -> Vec<Occupant> {
 }
 
 fn occupant_of(lock: &Path) -> Option<Occupant> {
-    let (file, record) = (File::open(lock).ok()?, lock.with_extension(RECORD_EXTENSION));
-    if let Err(TryLockError::WouldBlock | TryLockError::Error(_)) = file.try_lock_shared() {
+    let record = lock.with_extension(RECORD_EXTENSION);
+    if locks::is_held(lock) {
         return serde_json::from_str(&files::read_optional(&record)?).ok();
     }
-    if file.metadata().ok()?.modified().ok()?.elapsed().ok()? > STALE_AFTER {
+    if lock.metadata().ok()?.modified().ok()?.elapsed().ok()? > STALE_AFTER {
         let _ = (fs::remove_file(record), fs::remove_file(lock));
     }
     None

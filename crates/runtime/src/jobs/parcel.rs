@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use super::Answer;
 use crate::store::Job;
-use crate::{Environment, Error, Result, files};
+use crate::{Environment, Error, Result, files, locks};
 
 const LOCK: &str = "lock";
 const REQUEST: &str = "request.json";
@@ -59,7 +59,7 @@ impl Parcel {
 
     /// Whether the caller has died or given up.
     pub fn is_abandoned(&self) -> bool {
-        File::open(self.0.join(LOCK)).map_or(true, |lock| lock.try_lock_shared().is_ok())
+        !locks::is_held(&self.0.join(LOCK))
     }
 
     /// Leaves what the caller gets. Returns the job's own result, which is empty.

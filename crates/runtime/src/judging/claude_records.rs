@@ -3,10 +3,11 @@
 use followthrough_judge::{Basis, Kind};
 use serde_json::{Value, json};
 
+use super::report;
 use super::stop::Ruling;
-use super::{report, shortened};
 use crate::secrets;
 use crate::store::{Outcome, Record};
+use crate::text::shortened;
 
 const MAX_ANSWER_CHARACTERS: usize = 4000;
 

@@ -86,11 +86,3 @@ fn switch(runtime: &Runtime, session: &str, is_on: bool) -> Result<&'static str>
         stored.or(listed).map(|()| "Followthrough is off for this session.")
     }
 }
-
-/// At most `limit` characters, with a mark where the rest was cut.
-pub fn shortened(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}

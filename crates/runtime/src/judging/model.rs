@@ -1,15 +1,12 @@
 //! The model calls of one judgement, within the time limit and the daily cap.
 
-use std::time::Duration;
-
 use followthrough_judge::{Category, parse_category, routing_prompt};
-use futures_util::future::{Either, select};
 
 use super::sharing::{Riders, judges_part};
-use super::shortened;
 use super::stop::Stop;
 use crate::config::JudgeOptions;
 use crate::store::Cost;
+use crate::text::shortened;
 use crate::{Answer, Question, Usage, Workspace};
 
 const BYTES_PER_TOKEN: u64 = 4;
@@ -127,10 +124,7 @@ impl<'a> Consultation<'a> {
         self.cost.calls += 1;
         let question = Question { session: self.stop.session, prompt, model };
         let asking = if is_shared { host.ask_at_length(question) } else { host.ask(question) };
-        let Answer { text, usage } = match select(asking, host.sleep(Duration::from_secs(seconds.into()))).await {
-            Either::Left((answer, _)) => answer.map_err(|error| error.to_string())?,
-            Either::Right(_) => return Err(format!("no answer within {seconds} s (judge.timeoutSeconds)")),
-        };
+        let Answer { text, usage } = host.answer_within(seconds, "judge.timeoutSeconds", asking).await?;
         let estimate = |text: &str| (text.len() as u64).div_ceil(BYTES_PER_TOKEN);
         self.cost.is_estimate |= usage.is_none();
         let usage = usage.unwrap_or(Usage { input: estimate(prompt), output: estimate(&text) });

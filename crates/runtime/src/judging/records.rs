@@ -8,8 +8,9 @@ use followthrough_transcript::Turn;
 use serde_json::{Value, json};
 
 use super::stop::Ruling;
-use super::{claude_records, report, shortened};
+use super::{claude_records, report};
 use crate::store::Outcome;
+use crate::text::shortened;
 use crate::{Error, Result, Workspace, files, secrets};
 
 const MAX_FILES: usize = 200;

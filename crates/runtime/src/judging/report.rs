@@ -3,8 +3,9 @@
 use followthrough_judge::{Basis, Kind, Verdict};
 use serde::Serialize;
 
-use super::{Goal, GoalState, is_off, shortened};
+use super::{Goal, GoalState, is_off};
 use crate::store::{Cost, Outcome, Record};
+use crate::text::{counted, shortened};
 use crate::{Result, Runtime};
 
 const MAX_REASON_CHARACTERS: usize = 200;
@@ -17,7 +18,7 @@ pub(crate) fn headline(record: &Record) -> String {
     let lead = match (record.outcome, verdict.basis, verdict.kind) {
         (Outcome::SentBack, ..) => &format!("Sent back ({attempts} of {max_attempts})"),
         (Outcome::Observed, ..) => "Would have sent the agent back",
-        (Outcome::CapReached, ..) => &format!("Still unfinished after {}", counted(*attempts, "attempt")),
+        (Outcome::CapReached, ..) => &format!("Still unfinished after {}", counted(*attempts as usize, "attempt")),
         (Outcome::NoProgress, ..) => "Still unfinished, and the last attempt changed nothing",
         (Outcome::Undelivered, ..) => "Unfinished, and the feedback could not be sent",
         (Outcome::Stood, Basis::Guard, _) => "Not judged",
@@ -101,11 +102,7 @@ pub(super) fn goal_state(goal: &Goal) -> &'static str {
 
 fn cost(Cost { calls, tokens, is_estimate }: Cost) -> String {
     let about = if is_estimate { "about " } else { "" };
-    format!("{}, {about}{} tokens in and {} out", counted(calls, "model call"), tokens.input, tokens.output)
-}
-
-fn counted(count: u32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    format!("{}, {about}{} tokens in and {} out", counted(calls as usize, "model call"), tokens.input, tokens.output)
 }
 
 pub(super) fn one_line(text: &str, limit: usize) -> String {

@@ -6,10 +6,10 @@ use followthrough_judge::{Basis, Decision, Finding, Kind, Verdict};
 use followthrough_transcript::{Step, ToolCall, Turn};
 use serde_json::json;
 
-use super::shortened;
 use super::stop::Stop;
 use crate::process::{self, Finished};
 use crate::secrets;
+use crate::text::shortened;
 
 const RULE: &str = "verify_failed";
 const QUOTED_LINES: usize = 5;

@@ -1,8 +1,7 @@
 //! A running host's place in the mail. It is open while its file is locked, so a death shows at once.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
@@ -10,7 +9,7 @@ use tempfile::NamedTempFile;
 use super::routing::Routes;
 use super::{Letter, Listing, Status};
 use crate::store::Store;
-use crate::{Environment, Error, Result, files};
+use crate::{Environment, Error, Result, files, locks, now};
 
 /// What a mailbox takes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,8 +52,7 @@ impl Mailbox {
         }
         let folder = folder(environment);
         // With the time in it, a name that an old claim holds never comes back.
-        let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
-        let prefix = format!("{}{time}-", process_prefix());
+        let prefix = format!("{}{}-", process_prefix(), now());
         let lock =
             files::create_private_directory(&folder).and_then(|()| NamedTempFile::with_prefix_in(prefix, &folder));
         let lock = lock.and_then(|lock| lock.as_file().lock().map(|()| lock)).map_err(Error::file(&folder))?;
@@ -129,19 +127,11 @@ impl Mailbox {
 /// Whether any host runs with a feature that wants mail or needs the worker.
 pub fn is_any_host_open(environment: &Environment) -> bool {
     let mut entries = fs::read_dir(folder(environment)).into_iter().flatten().flatten();
-    entries.any(|entry| is_locked(&entry.path()))
+    entries.any(|entry| locks::is_held(&entry.path()))
 }
 
 pub(super) fn is_open(environment: &Environment, id: &str) -> bool {
-    is_locked(&folder(environment).join(id))
-}
-
-/// In doubt it is, so that no claim is taken from the living.
-fn is_locked(path: &Path) -> bool {
-    match File::open(path) {
-        Ok(file) => matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock | TryLockError::Error(_))),
-        Err(error) => error.kind() != std::io::ErrorKind::NotFound,
-    }
+    locks::is_held(&folder(environment).join(id))
 }
 
 fn folder(environment: &Environment) -> PathBuf {

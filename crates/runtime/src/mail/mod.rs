@@ -15,9 +15,9 @@ pub use mailbox::{Claim, Mailbox, Scope, is_any_host_open};
 pub(crate) use routing::Listing;
 use routing::Routes;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::store::Store;
+use crate::text::sha256;
 use crate::{Environment, Error, Reply, Result, Speaker};
 
 /// Who presses Esc is about to say something, so reminders wait this long for it.
@@ -47,8 +47,7 @@ pub struct Letter {
 impl Letter {
     /// Names the letter in its session: 26 hexadecimal digits, the same at every attempt.
     pub fn mark(&self) -> String {
-        let digest = Sha256::new().chain_update(&self.address.session).chain_update(&self.key).finalize();
-        digest.iter().take(13).map(|byte| format!("{byte:02x}")).collect()
+        sha256(format!("{}{}", self.address.session, self.key))[..26].to_owned()
     }
 }
 

@@ -1,6 +1,7 @@
 //! A session as Markdown.
 
 use followthrough_history::Part;
+use followthrough_runtime::text::code_block;
 
 use super::Asked;
 use super::read::speaker;
@@ -16,7 +17,8 @@ pub fn markdown(asked: &mut Asked) -> Result<()> {
     writeln!(asked.out, "- Time: {} to {} UTC", show::time(session.created), show::time(session.updated))?;
     let mut last_role = None;
     asked.each_message(&session, |asked, message| {
-        let error = message.error.iter().map(|error| format!("**Error**\n\n{}", fenced(&show::text(error))));
+        let error =
+            message.error.iter().map(|error| format!("**Error**\n\n{}", code_block(show::text(error).trim_end())));
         for block in message.parts.iter().map(block).chain(error).filter(|block| !block.is_empty()) {
             if last_role.replace(message.role) != Some(message.role) {
                 writeln!(asked.out, "\n## {}", speaker(message.role))?;
@@ -40,16 +42,11 @@ fn block(part: &Part) -> String {
         }
         Part::Tool(call) => {
             let texts = [show::input(call), show::text(&call.output)];
-            let blocks =
-                texts.iter().filter(|text| !text.trim().is_empty()).map(|text| format!("\n\n{}", fenced(text)));
+            let blocks = texts
+                .iter()
+                .filter(|text| !text.trim().is_empty())
+                .map(|text| format!("\n\n{}", code_block(text.trim_end())));
             format!("**{}** ({}){}", show::line(&call.name, LINE_BYTES), show::status(call), blocks.collect::<String>())
         }
     }
-}
-
-/// In a fence that the text cannot close.
-fn fenced(text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_end())
 }

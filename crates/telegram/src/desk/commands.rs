@@ -1,11 +1,12 @@
 //! The bot's commands.
 
 use followthrough_runtime::Result;
+use followthrough_runtime::text::shortened;
 
 use super::Desk;
 use crate::book::Person;
 use crate::transport::{Incoming, Place, Sender};
-use crate::wording::{ago, clip, escaped};
+use crate::wording::{ago, escaped};
 
 const HELP: &str = "I tell you when your coding agent has finished, failed or needs you. To answer, use Telegram's \
                     Reply on my message, with text, voice or video, within 48 hours.\n\n\
@@ -17,7 +18,7 @@ impl Desk<'_> {
     /// For the sender of the right code, who is told in this chat from now on.
     pub(super) fn pair(&self, incoming: &Incoming, now: i64) -> Result<()> {
         let (Sender::Person { id, name }, place) = (&incoming.sender, incoming.place) else { return Ok(()) };
-        let name = clip(&name.replace(char::is_control, " "), MAX_NAME_CHARACTERS);
+        let name = shortened(&name.replace(char::is_control, " "), MAX_NAME_CHARACTERS);
         self.book.spend_code()?;
         self.book.save_person(&Person { id: *id, chat: place.chat, name, paired_at: Some(now), is_stopped: false })?;
         self.say(place, &format!("You are paired. {HELP}"), None, now)

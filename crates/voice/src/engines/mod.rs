@@ -45,7 +45,7 @@ impl EngineError {
 
 /// Another program's words, made short and free of secrets and control characters.
 fn one_line(text: &str) -> String {
-    followthrough_model::http::excerpt(&followthrough_runtime::secrets::redact(text), None)
+    followthrough_http::excerpt(&followthrough_runtime::secrets::redact(text), None)
 }
 
 fn check_text(text: &str) -> Result<()> {

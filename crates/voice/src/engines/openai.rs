@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use followthrough_model::{ApiKey, http};
+use followthrough_http::{client, excerpt, root_cause};
 use followthrough_runtime::Environment;
 use followthrough_runtime::config::OpenAiOptions;
 use reqwest::Url;
@@ -75,12 +75,11 @@ fn api_key(environment: &Environment, name: &str) -> Result<String> {
 }
 
 async fn post(url: Url, key: Option<String>, body: Value) -> Result<Vec<u8>> {
-    let secret = key.as_deref().and_then(ApiKey::new);
     let broke = |error| {
-        let (address, cause) = (url.origin().ascii_serialization(), http::root_cause(error, secret.as_ref()));
+        let (address, cause) = (url.origin().ascii_serialization(), excerpt(&root_cause(error), key.as_deref()));
         EngineError::failed(NAME, format!("no whole answer from {address}: {cause}"))
     };
-    let mut request = http::client(&url).build().map_err(broke)?.post(url.clone());
+    let mut request = client(&url).build().map_err(broke)?.post(url.clone());
     if let Some(key) = &key {
         request = request.bearer_auth(key);
     }
@@ -104,7 +103,7 @@ async fn post(url: Url, key: Option<String>, body: Value) -> Result<Vec<u8>> {
     bytes.truncate(MAX_ERROR_BYTES);
     let json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
     let stated = [&json["error"]["message"], &json["error"], &json["detail"]].into_iter().find_map(Value::as_str);
-    let message = http::excerpt(stated.unwrap_or(&String::from_utf8_lossy(&bytes)), secret.as_ref());
+    let message = excerpt(stated.unwrap_or(&String::from_utf8_lossy(&bytes)), key.as_deref());
     let advice = match status.as_u16() {
         200..=299 => "the answer is not audio, so check `speech.openai.url`",
         300..=399 => "redirects are not followed, so set `speech.openai.url` to the final address",

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use followthrough_model::http::{client, root_cause};
+use followthrough_http::{client, excerpt, root_cause};
 use followthrough_runtime::Environment;
 use reqwest::header::{CONTENT_LENGTH, ETAG, LOCATION, RANGE};
 use reqwest::{Method, Response, StatusCode, Url};
@@ -85,7 +85,7 @@ impl<'a> HubFile<'a> {
     fn follow(&self, method: Method, offset: u64, is_enough: fn(&Response) -> bool) -> Result<Response> {
         let mut url = self.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let client = client(&url).build().map_err(|error| self.interrupted(root_cause(error, None)))?;
+            let client = client(&url).build().map_err(|error| self.interrupted(excerpt(&root_cause(error), None)))?;
             let mut request = client.request(method.clone(), url.clone());
             if offset > 0 {
                 request = request.header(RANGE, format!("bytes={offset}-"));

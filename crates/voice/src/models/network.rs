@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::time::{Duration, Instant};
 
-use followthrough_model::http::root_cause;
+use followthrough_http::{excerpt, root_cause};
 use tokio::runtime::{Builder, Runtime};
 
 const CANCEL_INTERVAL: Duration = Duration::from_millis(50);
@@ -32,7 +32,7 @@ impl Network {
         // Asked outside the runtime, since the answer may take a blocking call.
         while !is_cancelled() {
             match runtime.block_on(async { tokio::time::timeout(CANCEL_INTERVAL, &mut work).await }) {
-                Ok(result) => return result.map_err(|error| Fault::Failed(root_cause(error, None))),
+                Ok(result) => return result.map_err(|error| Fault::Failed(excerpt(&root_cause(error), None))),
                 Err(_) if start.elapsed() < patience => {}
                 Err(_) => return Err(Fault::Failed(format!("nothing came for {} s", patience.as_secs()))),
             }
