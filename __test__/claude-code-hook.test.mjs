@@ -6,6 +6,8 @@ import path from "node:path";
 import { test } from "node:test";
 import { transcriptWriter } from "./harness/claude-transcript.mjs";
 import { BIN, isRunning } from "./harness/claude.mjs";
+import { turnEverythingOn } from "./harness/everything.mjs";
+import { closeWithWorker, workerOf } from "./harness/phone.mjs";
 import { FILES, REQUEST, sum } from "./harness/project.mjs";
 import { createSandbox, until, writeFiles } from "./harness/sandbox.mjs";
 import { FALSE_CLAIM } from "./harness/scenes.mjs";
@@ -108,6 +110,22 @@ test("SIGTERM ends a nested claude and what it started", async (t) => {
   assert.deepEqual(await hook.stop("SIGTERM"), { code: 0, signal: null });
   await until(() => !pids.some(isRunning), "its processes to end");
   assert.deepEqual([hook.stdout, hook.stderr], ["", ""]);
+});
+
+test("a nested claude that fires our hooks all the same starts no other, and no worker", async (t) => {
+  const sandbox = setUp(t, "Το άλλαξα. Τα υπόλοιπα μένουν για αργότερα.");
+  const { root, home, env, state, payload } = sandbox;
+  const { telegram } = await turnEverythingOn(sandbox, { turnCheck: false });
+  t.after(telegram.close);
+  const fire = (event, name) => `echo '${payload({ hook_event_name: event, session_id: "nested", prompt: "Judge." })}' | node '${BIN}' hook ${name} >> "$HOME/seen"`;
+  const hooks = [fire("UserPromptSubmit", "claude-code"), fire("UserPromptSubmit", "claude-code-mail"), fire("Stop", "claude-code")];
+  const script = ['#!/bin/sh\nexport CLAUDE_CODE_ENTRYPOINT=cli CLAUDE_PID=$$\necho started >> "$HOME/seen"', ...hooks, `ls '${state}' | grep worker >> "$HOME/seen"`];
+  writeFiles(root, { "bin/claude": script.join("\n") });
+  fs.chmodSync(path.join(root, "bin/claude"), 0o755);
+  await sandbox.hook(payload(), { PATH: `${root}/bin:${env.PATH}` });
+  assert.equal(fs.readFileSync(path.join(home, "seen"), "utf8"), "started\n");
+  await until(() => workerOf(sandbox), "the worker, for the outer stop");
+  await closeWithWorker(sandbox);
 });
 
 test("the MCP server reports misuse as a tool's error, and ends with its input", async (t) => {

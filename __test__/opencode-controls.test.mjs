@@ -99,12 +99,15 @@ for (const program of ["opencode-1", "opencode-2"]) {
     await busy.command("goal the README describes add()");
     await until(() => host.model.asked("judge").length === 2, "the second judgement");
     assert.equal((await busy.children()).length, host.major === 1 ? 1 : 0);
+    const others = host.major === 1 ? [(await busy.api("POST", "/session", { parentID: busy.id, title: "Followthrough, by hand" })).id] : [];
     await server.process.stop("SIGKILL");
 
     host.model.play({ agent: falseClaim(host) });
     const restarted = await host.serve();
     const [stillOff, stillBusy] = [await restarted.session(project, { id: off.id }), await restarted.session(project, { id: busy.id })];
-    await until(async () => (await stillBusy.children()).length === 0, "the orphan to go");
+    await until(async () => (await stillBusy.children()).length === others.length, "the orphan to go");
+    const listed = await stillBusy.api("GET", host.major === 1 ? "/session" : "/api/session");
+    assert.deepEqual((listed.data ?? listed).map(({ id }) => id).toSorted(), [off.id, busy.id, ...others].toSorted());
     await stillOff.prompt(REQUEST);
     assert.deepEqual(await stillOff.feedback(), []);
     assert.match(await stillBusy.command("goal"), /^Goal \(active/);

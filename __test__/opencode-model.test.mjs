@@ -1,5 +1,7 @@
 // The model call for unsure stops, and goals, in served hosts.
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import { describe, test } from "node:test";
 import { gate } from "./harness/model.mjs";
 import { FILES, REQUEST } from "./harness/project.mjs";
@@ -39,13 +41,15 @@ for (const program of ["opencode-1", "opencode-2"]) {
 
     for (const [failure, reply, cause] of [
       ["fails", { status: 401, error: "the key is revoked" }, /revoked/],
+      ["is rate-limited", { status: 429, error: "too many requests" }, /too many requests/i],
+      ["overflows", { status: 400, error: "This model's maximum context length is 4096 tokens" }, /context/i],
       ["answers nonsense", "Looks fine to me!", /JSON/],
       ["hangs", { until: gate().until }, /no answer within 3 s/],
     ]) {
       test(`a judge model that ${failure} lets the stop stand, and status names the cause`, async () => {
         const options = failure === "hangs" ? { judge: { timeoutSeconds: 3 } } : {};
         const [{ host }, session] = [suite, await suite.session({ options })];
-        host.model.play({ agent: unsureStop(host), judge: [reply] });
+        host.model.play({ agent: unsureStop(host), judge: () => reply });
         await session.send(TWO_PARTS);
         await session.toast(/stands unchecked/);
         await session.settle();
@@ -53,6 +57,19 @@ for (const program of ["opencode-1", "opencode-2"]) {
         assert.deepEqual([await session.feedback(), await session.children()], [[], []]);
       });
     }
+
+    test("after a switch from the plan agent and its model, feedback goes to the new agent, model and variant", async () => {
+      const config = { agent: { careful: { mode: "primary", prompt: "You are careful." } } };
+      const [{ host }, session] = [suite, await suite.session({ config, choice: { agent: "plan", model: "main" } })];
+      host.model.play({ agent: ["Let me read the source first.", ...falseClaim(host), ...honestFix(host)] });
+      await session.prompt(REQUEST);
+      assert.deepEqual(await session.feedback(), []);
+      await session.choose({ agent: "careful", model: "other", variant: "high" });
+      await session.send(REQUEST);
+      await session.toast(/^Complete/);
+      const { model, body, system } = host.model.asked("agent").at(-1);
+      assert.deepEqual([(await session.feedback()).length, model, body.reasoning_effort, system.slice(0, 16)], [1, "other", "high", "You are careful."]);
+    });
 
     test("a routed retry uses its model, and the next request the user's again", async () => {
       const options = { judge: { routing: { enabled: true, models: { backend: "mock/other" } } } };
@@ -85,15 +102,33 @@ for (const program of ["opencode-1", "opencode-2"]) {
     });
 
     test("a verify command that fails sends accepted work back", async () => {
-      const options = { judge: { verify: ["grep -q sums README.md || { echo the README is silent; exit 1; }"] } };
+      const options = { judge: { verify: ["grep -q sums README.md || { echo the README is silent; echo NOISE >&2; exit 1; }"] } };
       const [{ host }, session] = [suite, await suite.session({ options })];
       host.model.play({ agent: [...honestFix(host), host.write("README.md", "add() sums.\n"), "The README is updated, and the tests pass."] });
       await session.prompt(REQUEST);
       await session.toast(/^Complete/);
       assert.match((await session.feedback()).join(), /exited with code 1.*the README is silent/);
+      assert.doesNotMatch(suite.server.process.stdout + suite.server.process.stderr, /is silent|NOISE/);
     });
 
     if (program === "opencode-1") {
+      test("a notifier that takes a session which it cannot look up for a root announces none of ours", async () => {
+        const notifier = `import fs from "node:fs";
+          export default async ({ client, directory }) => ({
+            async event({ event: { type, properties } }) {
+              if (type !== "session.idle") return;
+              const found = await client.session.get({ path: { id: properties.sessionID } }).catch(() => {});
+              fs.appendFileSync(directory + "/.git/seen", found?.data?.parentID ? "child " : "root ");
+            },
+          });`;
+        const [{ host }, session] = [suite, await suite.session({ files: { ...FILES, "notifier.mjs": notifier }, otherPlugins: ["./notifier.mjs"] })];
+        host.model.play({ agent: unsureStop(host), judge: [ACCEPT] });
+        await session.send(TWO_PARTS);
+        await session.toast(/^Complete/);
+        await session.settle();
+        assert.match(fs.readFileSync(path.join(session.project, ".git/seen"), "utf8"), /^root (child )+$/);
+      });
+
       test("work that is undone during its judgement gets no feedback", async () => {
         const [{ host }, session, slow] = [suite, await suite.session(), gate()];
         host.model.play({ agent: unsureStop(host), judge: [{ text: reject("describe it in the README"), until: slow.until }] });

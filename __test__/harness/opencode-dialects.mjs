@@ -38,6 +38,7 @@ const version1 = {
     const { id } = await api("POST", "/session", {});
     return { id, choice: { agent, variant, model: model && { providerID: "mock", modelID: model } } };
   },
+  choose: (_api, handle, { agent, model, variant }) => (handle.choice = { agent, variant, model: { providerID: "mock", modelID: model } }),
   send: (api, { id, choice }, text) => api("POST", `/session/${id}/prompt_async`, { ...choice, parts: [{ type: "text", text }] }),
   interrupt: (api, { id }) => api("POST", `/session/${id}/abort`, {}),
   compact: (api, { id }) => api("POST", `/session/${id}/summarize`, { providerID: "mock", modelID: "main" }),
@@ -82,6 +83,10 @@ const version2 = {
   async open(api, directory, { agent, model, variant }) {
     const choice = { agent, model: model && { providerID: "mock", id: model, variant } };
     return (await api("POST", "/api/session", { location: { directory }, ...choice })).data;
+  },
+  async choose(api, { id }, { agent, model, variant }) {
+    await api("POST", `/api/session/${id}/agent`, { agent });
+    await api("POST", `/api/session/${id}/model`, { model: { providerID: "mock", id: model, variant } });
   },
   send: (api, { id }, text) => api("POST", `/api/session/${id}/prompt`, { text }),
   interrupt: (api, { id }) => api("POST", `/api/session/${id}/interrupt`, {}),

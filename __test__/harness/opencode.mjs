@@ -96,6 +96,8 @@ async function serve(host, dialect, program) {
       feedback: () => dialect.feedback(api, handle),
       children: () => dialect.children(api, handle),
       interrupt: () => dialect.interrupt(api, handle),
+      /** Switches to another { agent, model, variant }. */
+      choose: (next) => dialect.choose(api, handle, next),
       compact: () => dialect.compact(api, handle),
       send(text) {
         awaitedFrom = events.length;

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 
 use crate::dialog::PLAN_TOOL;
 use crate::host::ClaudeCode;
-use crate::memory::{self, CurrentSession};
+use crate::memory::{self, CurrentSession, TurnState};
 use crate::payload::Payload;
 use crate::termination::unless_terminated;
 use crate::{asking, errand, goal, mail, plugin};
@@ -74,7 +74,12 @@ fn answer(input: impl Read, environment: &Environment, features: Features) -> Re
     let effect = executor.block_on(unless_terminated(handle(&host, &runtime, &session, features)));
     executor.block_on(asking::close(&host, &runtime, &session));
     if matches!(host.payload().event(), "Stop" | "StopFailure") {
-        mail::note_turn(&runtime, &session, matches!(effect, Ok(Some(Effect::Continue(_)))));
+        let state = match effect {
+            Ok(Some(Effect::Continue(_))) => TurnState::Running,
+            Ok(None) => TurnState::Interrupted,
+            _ => TurnState::Over,
+        };
+        mail::note_turn(&runtime, &session, state);
     }
     // A name lookup that a timeout overtook must not hold up the host.
     executor.shutdown_background();
@@ -151,7 +156,7 @@ async fn on_prompt(payload: &Payload, runtime: &Rc<Runtime>, session: &str, feat
             tracing::warn!("tool calls may not find session {session}: {error}");
         }
     }
-    mail::note_turn(runtime, session, true);
+    mail::note_turn(runtime, session, TurnState::Running);
     let is_letter = letter_in(prompt).is_some();
     if is_letter && let Err(error) = mail::acknowledge(runtime, session, prompt) {
         tracing::warn!("a letter's arrival is not recorded yet: {error}");

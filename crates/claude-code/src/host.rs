@@ -159,8 +159,8 @@ impl Host for ClaudeCode {
     fn is_ready_for_mail(&self, session: &str) -> bool {
         self.now() >= self.next_wake_at.get()
             && matches!(
-                (memory::is_in_turn(&self.workspace, session), memory::is_waiter(&self.workspace)),
-                (Ok(false), Ok(true))
+                (memory::turn(&self.workspace, session), memory::is_waiter(&self.workspace)),
+                (Ok(memory::TurnState::Over), Ok(true))
             )
     }
 

@@ -11,13 +11,13 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use followthrough_model::NESTED_VARIABLE;
-use followthrough_runtime::mail::{Claim, PAUSE_AFTER_ESC, Scope, Status};
+use followthrough_runtime::mail::{Claim, Scope, Status};
 use followthrough_runtime::{Environment, Error, Features, Host, Result, Runtime, process};
 use followthrough_transcript::claude_code::{LETTER_OPENING, REMINDER_OPENING, letter_in, replace_lone_surrogates};
 use serde_json::Value;
 
 use crate::host::ClaudeCode;
-use crate::memory;
+use crate::memory::{self, TurnState};
 use crate::payload::Payload;
 use crate::tail::Tail;
 
@@ -48,7 +48,7 @@ fn try_to_wait(input: impl Read, environment: &Environment, features: Features) 
         return Ok(None);
     }
     if host.payload().event() == "SessionStart" {
-        note_turn(&runtime, &session, false);
+        note_turn(&runtime, &session, TurnState::Over);
     }
     if host.payload().text("prompt").and_then(letter_in).is_some() {
         host.next_wake_at.set(runtime.host.now() + WAKE_SPACING_MS);
@@ -79,10 +79,11 @@ async fn watch_session(host: &ClaudeCode, runtime: &Rc<Runtime>, session: &str) 
     {
         // No hook tells of Esc.
         let spoken = tail.iter_mut().flat_map(Tail::news).filter(|record| record["type"] == "user");
-        if spoken.last().as_ref().is_some_and(is_interrupt) {
-            // A pending timer keeps reminders back, and no other letter.
-            runtime.later(session, PAUSE_AFTER_ESC, async |_, _| Ok(()));
-            note_turn(runtime, session, false);
+        if spoken.last().as_ref().is_some_and(is_interrupt)
+            || matches!(memory::turn(&runtime.workspace, session), Ok(TurnState::Interrupted))
+        {
+            runtime.yield_to_user(session);
+            note_turn(runtime, session, TurnState::Over);
         }
         tokio::time::sleep(WATCH_INTERVAL).await;
     }
@@ -99,9 +100,9 @@ pub(crate) fn is_terminal(environment: &Environment) -> bool {
 }
 
 /// Tells the waiter whether a turn is under way, which a letter must not cut into.
-pub(crate) fn note_turn(runtime: &Runtime, session: &str, is_running: bool) {
+pub(crate) fn note_turn(runtime: &Runtime, session: &str, state: TurnState) {
     if runtime.wants_mail()
-        && let Err(error) = memory::note_turn(&runtime.workspace, session, is_running)
+        && let Err(error) = memory::note_turn(&runtime.workspace, session, state)
     {
         tracing::warn!("letters for {session} may come at the wrong time: {error}");
     }
@@ -124,7 +125,7 @@ impl ClaudeCode {
         if (claim.is_repeat || is_reminder) && self.has_arrived(session, &mark).await {
             return Ok(Status::Delivered);
         }
-        memory::note_turn(&self.workspace, session, true)?;
+        memory::note_turn(&self.workspace, session, TurnState::Running)?;
         let opening = if is_reminder { REMINDER_OPENING } else { LETTER_OPENING };
         self.wake_up.replace(Some(format!("{opening}{mark}]\n{text}")));
         std::future::pending().await

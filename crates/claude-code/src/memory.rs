@@ -8,7 +8,7 @@ const PENDING_NOTICES: &str = "claude_code_pending_notices";
 const UNWATCHED_INQUIRIES: &str = "claude_code_unwatched_inquiries";
 const CURRENT_SESSION: &str = "claude_code_current_session";
 const WAITER: &str = "claude_code_waiter";
-const IS_IN_TURN: &str = "claude_code_is_in_turn";
+const TURN: &str = "claude_code_turn";
 const MAX_NOTICES: usize = 16;
 /// Enough to tell notices apart, and short enough for the store to keep whole.
 const COMPARED_CHARACTERS: usize = 500;
@@ -18,6 +18,16 @@ const COMPARED_CHARACTERS: usize = 500;
 pub struct CurrentSession {
     pub id: String,
     pub transcript: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnState {
+    Running,
+    /// Esc has ended the Stop hook. The waiter takes note of that before it lets any letter in.
+    Interrupted,
+    #[default]
+    Over,
 }
 
 /// Whether the session has yet to see this notice. From now on it has.
@@ -70,12 +80,12 @@ pub fn is_waiter(workspace: &Workspace) -> Result<bool> {
     Ok(workspace.store.keepsake::<u32>(&program, WAITER)?.is_none_or(|pid| pid == std::process::id()))
 }
 
-pub fn note_turn(workspace: &Workspace, session: &str, is_running: bool) -> Result<()> {
-    workspace.store.keep(session, IS_IN_TURN, &is_running, now())
+pub fn note_turn(workspace: &Workspace, session: &str, state: TurnState) -> Result<()> {
+    workspace.store.keep(session, TURN, &state, now())
 }
 
-pub fn is_in_turn(workspace: &Workspace, session: &str) -> Result<bool> {
-    workspace.store.keepsake(session, IS_IN_TURN).map(Option::unwrap_or_default)
+pub fn turn(workspace: &Workspace, session: &str) -> Result<TurnState> {
+    workspace.store.keepsake(session, TURN).map(Option::unwrap_or_default)
 }
 
 pub fn parent_id() -> Option<u32> {

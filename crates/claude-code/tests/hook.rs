@@ -107,6 +107,17 @@ fn a_stop_is_judged_once_whatever_the_hosts_flag_says() {
 }
 
 #[test]
+fn the_cap_holds_though_the_flag_stays_false_and_the_transcript_shows_no_feedback() {
+    let mut session = Session::new();
+    session.ask_and_edit();
+    let rounds = (0..6).map(|round| {
+        session.tool("Write", json!({ "file_path": "src/sum.js", "content": format!("a * {round}") }), json!({}));
+        session.claim().is_sent_back(json!({ "stop_hook_active": false }))
+    });
+    assert_eq!(rounds.collect::<Vec<_>>(), [true, true, true, false, false, false]);
+}
+
+#[test]
 fn the_payload_outranks_the_transcript() {
     let is_sent_back = |fields| Session::new().ask_and_edit().claim().is_sent_back(fields);
     assert!(!is_sent_back(json!({ "permission_mode": "plan" })));

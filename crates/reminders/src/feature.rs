@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use followthrough_runtime::config::Options;
-use followthrough_runtime::{Event, EventKind, Feature, Level, Result, Runtime, ToolSpec, mail};
+use followthrough_runtime::{Event, EventKind, Feature, Level, Result, Runtime, ToolSpec};
 use followthrough_transcript::Reminder;
 use serde_json::Value;
 
@@ -19,8 +19,6 @@ use crate::turns::Turns;
 const NOTICE_INTERVAL: Duration = Duration::from_secs(1);
 /// How many looks for notices there are to one for new files.
 const SWEEP_EVERY: u32 = 3;
-/// From a message until its turn starts, the session looks free.
-const START_PATIENCE: Duration = Duration::from_secs(5);
 const MAX_NOTICES_SHOWN: usize = 5;
 
 /// Reminders, if they are on.
@@ -40,7 +38,7 @@ impl Feature for Reminders {
     }
 
     fn events(&self) -> &[EventKind] {
-        &[EventKind::Input, EventKind::Prompted, EventKind::Interrupted, EventKind::Stopped, EventKind::Deleted]
+        &[EventKind::Prompted, EventKind::Stopped, EventKind::Deleted]
     }
 
     fn has_urgent_mail(&self) -> bool {
@@ -65,14 +63,6 @@ impl Feature for Reminders {
                 }
                 None => on_prompt(runtime, session),
             },
-            Event::Input => {
-                give_way(runtime, session, START_PATIENCE);
-                Ok(None)
-            }
-            Event::Interrupted => {
-                give_way(runtime, session, mail::PAUSE_AFTER_ESC);
-                Ok(None)
-            }
             Event::Stopped => on_stop(runtime, session, &self.turns).await.map(|()| None),
             Event::Deleted => on_deletion(runtime, session).await.map(|()| None),
             _ => Ok(None),
@@ -100,14 +90,6 @@ impl Feature for Reminders {
     async fn call_tool(&self, runtime: &Rc<Runtime>, session: &str, name: &str, input: &Value) -> Result<String> {
         tools::call(runtime, session, name, input).await
     }
-}
-
-/// No reminder is delivered while work for its session is in flight. This work ends when the session moves on.
-fn give_way(runtime: &Rc<Runtime>, session: &str, limit: Duration) {
-    let (its_runtime, session) = (Rc::clone(runtime), session.to_owned());
-    runtime.host.spawn(Box::pin(async move {
-        its_runtime.unless_superseded(&session, its_runtime.host.sleep(limit)).await;
-    }));
 }
 
 fn announce(runtime: &Runtime, session: &str, reminder: &Reminder) -> Result<()> {

@@ -25,6 +25,8 @@ struct Entry {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Work {
     Decision,
+    /// Lasts from a stop until every feature has had its say on it.
+    Stop,
     Timer,
     /// Goes on when the user types, as the agent still waits for its result.
     ToolCall,
@@ -77,6 +79,11 @@ impl Runtime {
     /// Whether anything is in flight for the session, such as a verdict that a prompt would discard.
     pub fn is_occupied_with(&self, session: &str) -> bool {
         self.in_flight.entries.borrow().iter().any(|entry| entry.session == session)
+    }
+
+    /// Whether the session's last stop is still being judged or announced.
+    pub fn is_at_stop(&self, session: &str) -> bool {
+        self.in_flight.entries.borrow().iter().any(|entry| entry.session == session && entry.work == Work::Stop)
     }
 
     /// Discards every verdict and nudge in flight for the session.

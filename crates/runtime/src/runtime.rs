@@ -11,11 +11,11 @@ use serde_json::Value;
 use crate::agents::Briefing;
 use crate::consultant::Consultant;
 use crate::in_flight::{InFlight, Work};
-use crate::mail::Mailbox;
+use crate::mail::{Floor, Holder, Mailbox};
 use crate::panel::Panel;
 use crate::{
-    CommandReply, CommandSpec, Error, Event, EventKind, Feature, Features, Host, Level, Result, Toast, ToolSpec,
-    UserPrompt, Workspace, conclusion, secrets,
+    CommandReply, CommandSpec, Error, Event, EventKind, Feature, Features, Host, Level, Prompt, Result, Toast,
+    ToolSpec, UserPrompt, Workspace, conclusion, secrets,
 };
 
 const MAX_REMEMBERED_NOTICES: usize = 256;
@@ -31,6 +31,7 @@ pub struct Runtime {
     /// The newest stops that were announced as settled, each with its session.
     settled: RefCell<VecDeque<(String, String)>>,
     pub(crate) mailbox: RefCell<Option<Rc<Mailbox>>>,
+    pub(crate) floor: Floor,
 }
 
 impl Runtime {
@@ -43,6 +44,7 @@ impl Runtime {
             notices_given: RefCell::default(),
             settled: RefCell::default(),
             mailbox: RefCell::default(),
+            floor: Floor::default(),
         })
     }
 
@@ -102,6 +104,7 @@ impl Runtime {
         if session.is_empty() {
             return Vec::new();
         }
+        self.pass_floor(session, &event);
         if matches!(event, Event::Input | Event::Busy | Event::Interrupted | Event::Deleted) {
             self.supersede(session);
         }
@@ -117,10 +120,11 @@ impl Runtime {
         if event == Event::Input && !self.workspace.config.notices.is_empty() {
             self.toast_once(Level::Error, self.workspace.config.notices.join("\n"));
         }
-        let watch = (event == Event::Stopped && self.listens_to(EventKind::Settled))
-            .then(|| self.enrol(session, Work::Decision));
+        let watch = (event == Event::Stopped).then(|| self.enrol(session, Work::Stop));
         let (additions, has_failed) = self.tell(session, &event).await;
-        if let Some((registration, _ticket)) = watch {
+        if let Some((registration, _ticket)) = watch
+            && self.listens_to(EventKind::Settled)
+        {
             self.settle(session, has_failed, registration).await;
         }
         additions
@@ -135,7 +139,7 @@ impl Runtime {
     /// Announces the last stop without having it judged, for when the host's own goal has let it stand.
     pub async fn conclude(self: &Rc<Self>, session: &str) {
         if self.listens_to(EventKind::Settled) {
-            let (registration, _ticket) = self.enrol(session, Work::Decision);
+            let (registration, _ticket) = self.enrol(session, Work::Stop);
             self.settle(session, false, registration).await;
         }
     }
@@ -188,6 +192,12 @@ impl Runtime {
         let owner = self.features.iter().find(|feature| feature.commands().iter().any(|spec| spec.name == name))?;
         let reply = contained(async { owner.run_command(self, named(session)?, name, text.trim()).await }).await;
         Some(reply.unwrap_or_else(|error| CommandReply::Show(error.to_string())))
+    }
+
+    /// Sends the agent a message of ours. Letters wait for the turn that it starts.
+    pub(crate) async fn prompt(&self, session: &str, prompt: Prompt) -> Result<()> {
+        self.floor.give(session, Holder::Agent, self.host.now());
+        self.host.prompt(session, prompt).await
     }
 
     pub fn toast(&self, level: Level, message: impl AsRef<str>) {

@@ -116,9 +116,13 @@ impl OpenCode1 {
             // From our TUI half. While the agent works, Esc is the host's to interpret.
             ("tui.command.execute", _) => {
                 let escaped = text(&details["command"]).strip_prefix(ESCAPE_COMMAND);
-                escaped
-                    .filter(|session| !self.sessions.is_running(session))
-                    .inspect(|session| runtime.supersede(session));
+                if let Some(session) = escaped.filter(|session| !self.sessions.is_running(session)) {
+                    // At other times it only closes a dialog.
+                    if runtime.is_at_stop(session) {
+                        runtime.yield_to_user(session);
+                    }
+                    runtime.supersede(session);
+                }
             }
             ("session.error", _) if details["error"]["name"] == "MessageAbortedError" => {
                 self.interrupt(runtime, session).await

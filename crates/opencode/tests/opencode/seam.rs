@@ -1,5 +1,6 @@
-//! A feature that the adapters know nothing about, on both versions. The judge itself is tested in the real hosts.
+//! A feature that the adapters know nothing about, on both versions.
 
+use std::process::Command;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -37,7 +38,7 @@ impl Feature for Echo {
 
 const ECHO: Features = |_| vec![Rc::new(Echo)];
 
-fn load(major: u8, features: Features) -> (Plugin, TempDir) {
+pub fn load(major: u8, features: Features) -> (Plugin, TempDir) {
     let home = TempDir::new().unwrap();
     let setup = json!({ "major": major, "directory": home.path(), "environment": { "HOME": home.path() }, "argv": [], "isMainThread": true });
     (Plugin::new(&setup.to_string(), features).unwrap(), home)
@@ -83,6 +84,15 @@ fn a_panic_fails_its_own_call_and_no_other() {
     };
     assert!(call(json!({}))["throw"].as_str().unwrap().contains("internal error"));
     assert_eq!(call(json!({ "text": "hello" }))["text"], "hello");
+}
+
+#[test]
+fn a_panic_writes_nothing_to_the_host_s_terminal() {
+    let arguments = ["--exact", "seam::a_panic_fails_its_own_call_and_no_other", "--nocapture"];
+    let run = Command::new(std::env::current_exe().unwrap()).args(arguments).output().unwrap();
+    let (stdout, stderr) = (String::from_utf8_lossy(&run.stdout), String::from_utf8_lossy(&run.stderr));
+    assert!(stdout.contains("1 passed") && !stdout.contains("panicked"), "{stdout}");
+    assert_eq!(stderr, "");
 }
 
 /// Adds to each prompt what it was told of it.

@@ -37,7 +37,7 @@ pub(super) fn against_stall(runtime: &Rc<Runtime>, session: &str, judged: &Turn,
             Result::<_>::Ok(is_open && runtime.host.is_waiting(session).await && !is_off(runtime, session)?)
         };
         match runtime.unless_superseded(session, is_stalled).await.transpose()? {
-            Some(true) => runtime.host.prompt(session, prompt).await,
+            Some(true) => runtime.prompt(session, prompt).await,
             _ => Ok(()),
         }
     });

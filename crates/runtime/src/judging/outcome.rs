@@ -39,7 +39,7 @@ pub(super) async fn carry_out(stop: Stop<'_>, mut ruling: Ruling) -> Result<()> 
         };
         // Armed first, so that the agent's start cannot slip in between the feedback and the check.
         nudge::against_stall(runtime, session, &stop.snapshot.turn, &prompt);
-        if let Err(error) = host.prompt(session, prompt).await {
+        if let Err(error) = runtime.prompt(session, prompt).await {
             runtime.cancel_timers(session);
             (ruling.record.outcome, ruling.record.fault) = (Outcome::Undelivered, Some(error.to_string()));
             store.save_record(session, &ruling.record)?;

@@ -4,13 +4,14 @@
 //! that are its to take, and hands them to their sessions. A claim outlives a crash, so the next host knows to look
 //! whether the letter is already there.
 
+mod floor;
 mod mailbox;
 mod rounds;
 mod routing;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
+pub(crate) use floor::{Floor, Holder};
 pub use mailbox::{Claim, Mailbox, Scope, is_any_host_open};
 pub(crate) use routing::Listing;
 use routing::Routes;
@@ -20,8 +21,6 @@ use crate::store::Store;
 use crate::text::sha256;
 use crate::{Environment, Error, Reply, Result, Speaker};
 
-/// Who presses Esc is about to say something, so reminders wait this long for it.
-pub const PAUSE_AFTER_ESC: Duration = Duration::from_secs(60);
 const MAX_WAITING: u32 = 10_000;
 const MAX_CONTENT_BYTES: usize = 256 << 10;
 
@@ -59,7 +58,7 @@ pub enum Content {
         text: String,
         speaker: Speaker,
     },
-    /// Nobody typed it, so it also waits for the verdict on the turn before, and never makes an undo final.
+    /// Nobody typed it, so it also waits for timers and for the user after Esc, and never makes an undo final.
     Reminder {
         text: String,
         speaker: Speaker,

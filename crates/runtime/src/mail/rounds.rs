@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Address, Claim, Content, Mailbox, Scope, Status};
+use super::{Address, Claim, Content, Holder, Letter, Mailbox, Scope, Status};
 use crate::jobs::seat;
 use crate::runtime::contained;
-use crate::{Error, Receipt, Result, Runtime, Workspace, secrets};
+use crate::{Error, Event, Receipt, Result, Runtime, Workspace, secrets};
 
 const TICK: Duration = Duration::from_millis(40);
 const SLOW_TICK: Duration = Duration::from_millis(500);
@@ -101,14 +101,36 @@ impl Runtime {
     /// Starts to deliver whatever can go now. An adapter calls it when a session becomes ready for a prompt.
     pub fn collect_mail(self: &Rc<Self>) -> Result<()> {
         let Some(mailbox) = self.mailbox() else { return Ok(()) };
-        while let Some(claim) = mailbox.claim(&self.workspace.store, self.host.now(), |letter| {
-            let (content, session) = (&letter.content, &letter.address.session);
-            content.is_reply()
-                || (self.host.is_ready_for_mail(session) && !(content.is_reminder() && self.is_occupied_with(session)))
-        })? {
+        while let Some(claim) =
+            mailbox.claim(&self.workspace.store, self.host.now(), |letter| self.is_time_for(letter))?
+        {
             self.host.spawn(Box::pin(Rc::clone(self).carry(claim)));
         }
         Ok(())
+    }
+
+    fn is_time_for(&self, letter: &Letter) -> bool {
+        let (content, session) = (&letter.content, &letter.address.session);
+        let is_early = if content.is_reminder() { self.is_occupied_with(session) } else { self.is_at_stop(session) };
+        content.is_reply()
+            || (!is_early
+                && self.floor.is_open_to(session, content, self.host.now())
+                && self.host.is_ready_for_mail(session))
+    }
+
+    /// For an Esc that cannot be reported as [`Event::Interrupted`].
+    pub fn yield_to_user(&self, session: &str) {
+        self.floor.give(session, Holder::User, self.host.now());
+    }
+
+    pub(crate) fn pass_floor(&self, session: &str, event: &Event) {
+        match event {
+            Event::Input => self.floor.give(session, Holder::Agent, self.host.now()),
+            Event::Interrupted => self.yield_to_user(session),
+            Event::Busy => self.floor.take_back(session, |_| true),
+            Event::Stopped => self.floor.take_back(session, |holder| holder == Holder::Agent),
+            _ => {}
+        }
     }
 
     async fn carry(self: Rc<Self>, mut claim: Claim) {

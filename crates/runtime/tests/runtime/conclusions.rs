@@ -3,7 +3,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use followthrough_runtime::{
-    Conclusion, Event, EventKind, Feature, Inquiry, Result, Runtime, Standing, Subject, judging,
+    Conclusion, Error, Event, EventKind, Feature, Inquiry, Result, Runtime, Standing, Subject, judging,
 };
 use followthrough_transcript::{Ending, Reminder, Step};
 use futures_util::FutureExt;
@@ -101,6 +101,35 @@ fn a_real_question_needs_the_user() {
     rig.work(vec![edit(1), reply("Στείλε μου τον κωδικό από το κινητό σου.")]);
     rig.wait(THINKING);
     assert_eq!(standings(), [Standing::NeedsUser]);
+}
+
+#[test]
+fn a_wait_for_a_code_or_a_device_calls_the_user_once() {
+    for words in
+        ["I need your 2FA code to go on.", "I am blocked: I need you to plug in the board and press its reset button."]
+    {
+        let rig = rig(json!({}));
+        rig.work(vec![reply(words)]);
+        rig.report(Event::Stopped);
+        rig.wait(120);
+        assert_eq!(
+            (standings(), rig.toasts().matches("Needs you").count(), rig.prompts()),
+            (vec![Standing::NeedsUser], 1, 0),
+            "{words}"
+        );
+    }
+}
+
+#[test]
+fn a_model_that_fails_says_nothing_or_hangs_does_not_keep_the_stop_from_settling() {
+    for answer in [Some(Err(Error::Host("HTTP 500".into()))), Some(Ok("")), None] {
+        let rig = rig(json!({}));
+        rig.host.answers.borrow_mut().extend(answer);
+        rig.work(unsure(1));
+        rig.wait(30);
+        let conclusion = only_conclusion();
+        assert_eq!((conclusion.standing, conclusion.is_confirmed, rig.prompts()), (Standing::Finished, false, 0));
+    }
 }
 
 #[test]

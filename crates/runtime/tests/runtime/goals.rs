@@ -1,4 +1,5 @@
 use followthrough_runtime::store::Outcome::{CapReached, SentBack, Stood};
+use futures_util::FutureExt;
 use serde_json::json;
 
 use crate::rig::{ACCEPT, REJECT, Rig, THINKING, false_claim, reply, unsure};
@@ -89,4 +90,14 @@ fn being_told_to_stop_or_asked_a_question_sets_the_goal_aside_for_that_request()
     }
     assert_eq!(rig.prompts(), 0);
     assert!(rig.command("goal").starts_with("Goal (active"));
+}
+
+#[test]
+fn a_goal_holds_no_other_session_of_the_project() {
+    let rig = Rig::new(json!({ "ask": "never" }));
+    rig.runtime.run_command("ses_other", "followthrough", GOAL).now_or_never().unwrap();
+    rig.work(false_claim(1));
+    assert!(rig.command("goal").starts_with("No goal"));
+    let others = rig.runtime.workspace.store.goal("ses_other").unwrap().unwrap();
+    assert_eq!((rig.records()[0].max_attempts, others.attempts), (3, 0));
 }

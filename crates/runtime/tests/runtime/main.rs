@@ -3,6 +3,7 @@
 mod commands;
 mod conclusions;
 mod config;
+mod floor;
 mod goals;
 mod inquiries;
 mod mail;

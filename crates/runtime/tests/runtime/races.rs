@@ -42,6 +42,20 @@ fn a_verdict_a_stall_check_and_a_nudge_are_each_discarded_by_any_intervention() 
 }
 
 #[test]
+fn after_esc_only_a_person_s_message_brings_new_attempts() {
+    let rig = Rig::new(json!({ "maxAttempts": 1 }));
+    rig.work(false_claim(1));
+    rig.report(Event::Interrupted);
+    rig.end(vec![edit(2)], Ending::Interrupted);
+    rig.wait(60);
+    rig.work(false_claim(3));
+    assert_eq!(rig.prompts(), 1);
+    rig.say(REQUEST);
+    rig.work(false_claim(4));
+    assert_eq!(rig.prompts(), 2);
+}
+
+#[test]
 fn a_stop_reported_twice_is_judged_once() {
     let rig = Rig::new(json!({}));
     rig.will_answer([REJECT, REJECT]);
