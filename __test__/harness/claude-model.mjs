@@ -16,7 +16,7 @@ function messageOf(reply, model, serial) {
   return { id: `msg_${serial}`, type: "message", role: "assistant", model, content, stop_reason: uses.length > 0 ? "tool_use" : "end_turn", usage };
 }
 
-function stream(response, message) {
+async function stream(response, message, midway) {
   const send = (type, data) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
   response.writeHead(200, { "content-type": "text/event-stream" });
   send("message_start", { message: { ...message, content: [], stop_reason: null } });
@@ -27,6 +27,7 @@ function stream(response, message) {
         : [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(block.input) }];
     send("content_block_start", { index, content_block: { ...block, ...empty } });
     send("content_block_delta", { index, delta });
+    await midway;
     send("content_block_stop", { index });
   }
   send("message_delta", { delta: { stop_reason: message.stop_reason }, usage: message.usage });
@@ -36,7 +37,7 @@ function stream(response, message) {
 
 function respond(response, { body }, reply, serial) {
   if (reply.status) sendJson(response, reply.status, { type: "error", error: { type: "invalid_request_error", message: reply.error } });
-  else if (body.stream) stream(response, messageOf(reply, body.model, serial));
+  else if (body.stream) stream(response, messageOf(reply, body.model, serial), reply.midway);
   else sendJson(response, 200, messageOf(reply, body.model, serial));
 }
 

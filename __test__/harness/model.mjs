@@ -22,13 +22,14 @@ function kindOf({ system, user, tools }) {
   return tools.length > 0 ? "agent" : "judge";
 }
 
-function stream(response, reply, serial) {
+async function stream(response, reply, serial) {
   const send = (choice, extra) => {
     const chunk = { id: `chat-${serial}`, object: "chat.completion.chunk", choices: [{ index: 0, ...choice }], ...extra };
     response.write(`data: ${JSON.stringify(chunk)}\n\n`);
   };
   response.writeHead(200, { "content-type": "text/event-stream" });
   send({ delta: { role: "assistant", content: reply.text } });
+  await reply.midway;
   const calls = reply.calls ?? (reply.tool ? [reply] : []);
   for (const [index, { tool, args }] of calls.entries()) {
     const call = { name: tool, arguments: JSON.stringify(args) };

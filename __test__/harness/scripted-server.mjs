@@ -1,8 +1,9 @@
 // A language model on loopback that says what a test tells it to, in the protocol that `read` and `respond` speak.
 //
-// A reply is a string or { text, tool, args, status, error, finish, usage, until }, where `until` is a promise that
-// holds the reply back. play() takes, for each kind of request, a list of replies or a function of the request.
-// A request `isClosed` once it has its reply, or its sender has hung up.
+// A reply is a string or { text, tool, args, status, error, finish, usage, until, midway }, where `until` is a promise
+// that holds the reply back, and `midway` one that holds a stream open after its text. play() takes, for each kind of
+// request, a list of replies or a function of the request. A request `isClosed` once it has its reply, or its sender has
+// hung up.
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 

@@ -35,8 +35,8 @@ impl ConfigFile {
     /// Copies the file as it is on disk, if there is one, to a name of its own beside it.
     pub fn back_up(&self) -> Result<Option<PathBuf>, Failure> {
         let backup = self.path.with_added_extension(format!("{}.bak", now()));
-        match fs::copy(&self.path, &backup) {
-            Ok(_) => Ok(Some(backup)),
+        match fs::read(&self.path).and_then(|bytes| files::create(&backup, &bytes)) {
+            Ok(()) => Ok(Some(backup)),
             Err(_) if !self.path.exists() => Ok(None),
             Err(error) => {
                 Err(Failure::Message(format!("nothing is changed: cannot write {}: {error}", backup.display())))

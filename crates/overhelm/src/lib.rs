@@ -1,7 +1,7 @@
 //! The user's brevity instruction, on every prompt.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -68,8 +68,8 @@ fn instruction(runtime: &Runtime, path: &Path) -> io::Result<String> {
 /// False when another host got there first.
 fn create(path: &Path) -> io::Result<bool> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    match File::create_new(path) {
+    match files::create(path, DEFAULT_TEXT.as_bytes()) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists && path.exists() => Ok(false),
-        file => file?.write_all(DEFAULT_TEXT.as_bytes()).map(|()| true),
+        created => created.map(|()| true),
     }
 }

@@ -1,7 +1,7 @@
 //! The lock files of the reminders plugin, which may be running beside us. Each names its owner's process.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -39,9 +39,7 @@ impl Lock {
         let (pid, token) = (std::process::id(), Uuid::new_v4());
         let start = process::start_time(pid).map(|start| format!("start={start}\n")).unwrap_or_default();
         let owner = format!("pid={pid}\nmarker=followthrough\n{start}token={token}\n");
-        let mut candidate = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        candidate.write_all(owner.as_bytes())?;
-        candidate.persist_noclobber(path)?;
+        files::create(path, owner.as_bytes())?;
         Ok(Self { path: path.to_owned(), owner })
     }
 

@@ -1,7 +1,7 @@
 //! A project's reminder files: `.opencode/reminders/<project id>/<id>.json`.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use followthrough_runtime::{Error, Result, files};
@@ -51,8 +51,7 @@ pub fn place(directory: &Path, record: &Record) -> Result<PathBuf> {
 /// It is on the disk when this returns, so that a power cut cannot bring an occurrence back.
 pub fn write(path: &Path, record: &Record) -> Result<()> {
     let (text, folder) = (serde_json::to_string_pretty(record)?, path.parent().unwrap_or(path));
-    let written = tempfile::NamedTempFile::new_in(folder).and_then(|mut file| {
-        file.write_all(text.as_bytes())?;
+    let written = files::draft(path, text.as_bytes()).and_then(|file| {
         file.as_file().sync_all()?;
         file.persist(path).map_err(io::Error::from)
     });

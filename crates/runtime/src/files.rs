@@ -3,11 +3,16 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use followthrough_transcript::text;
+use tempfile::NamedTempFile;
 
 /// The most that we read of a config, rules or manifest file.
 pub const MAX_TEXT_BYTES: u64 = 1 << 20;
+const DRAFT_PREFIX: &str = ".followthrough-draft-";
+/// A draft lives for an instant, so the writer of one this old was killed.
+const DRAFT_LIFETIME: Duration = Duration::from_secs(3600);
 
 /// A text file in any usual encoding, or `None` when there is no such file.
 pub fn read_text(path: &Path) -> io::Result<Option<String>> {
@@ -34,10 +39,29 @@ pub fn read_optional(path: &Path) -> Option<String> {
 
 /// Readers see the old content or the new, and a link in the file's place is replaced rather than followed.
 pub fn replace(path: &Path, content: &str) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    file.write_all(content.as_bytes())?;
-    file.persist(path)?;
+    draft(path, content.as_bytes())?.persist(path)?;
     Ok(())
+}
+
+/// The file appears whole or not at all, and never in the place of another.
+pub fn create(path: &Path, content: &[u8]) -> io::Result<()> {
+    draft(path, content)?.persist_noclobber(path)?;
+    Ok(())
+}
+
+/// An owner-only file beside `path`, to be moved there. Those that killed writers have left are cleared away.
+pub fn draft(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) && age() > Some(DRAFT_LIFETIME) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    let mut file = NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder)?;
+    // Through the plain file, whose errors do not name the draft.
+    file.as_file_mut().write_all(content)?;
+    Ok(file)
 }
 
 /// `<name>.bak`, or else `<name>.2.bak` and so on: no earlier copy is lost.

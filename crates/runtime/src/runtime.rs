@@ -20,6 +20,8 @@ use crate::{
 
 const MAX_REMEMBERED_NOTICES: usize = 256;
 const MAX_REMEMBERED_STOPS: usize = 256;
+const FULL_DISK: &str = "The disk is full, so stops may go unjudged and unannounced, and reminders wait. \
+    Nothing that was saved is lost. Free some space to go on.";
 
 /// Joins one host to the features that are on, for one project.
 pub struct Runtime {
@@ -116,6 +118,10 @@ impl Runtime {
         {
             tracing::warn!("letters for {session} may go to another host: {error}");
         }
+        // A disk may fill again, long after the first notice.
+        if event == Event::Input {
+            self.notices_given.borrow_mut().remove(FULL_DISK);
+        }
         // A toast at start-up would come before there is a screen to show it.
         if event == Event::Input && !self.workspace.config.notices.is_empty() {
             self.toast_once(Level::Error, self.workspace.config.notices.join("\n"));
@@ -173,6 +179,9 @@ impl Runtime {
                 Err(error) => {
                     has_failed = true;
                     tracing::warn!("{:?} in {session} was not handled: {error}", event.kind());
+                    if error.is_disk_full() {
+                        self.toast_once(Level::Error, FULL_DISK.to_owned());
+                    }
                 }
             }
         }

@@ -45,8 +45,11 @@ pub(super) async fn on_stop(runtime: &Rc<Runtime>, session: &str) -> Result<()> 
             Ok(())
         }
     };
-    // Without its memory the judge could not keep to a cap or an "off", so it stands down and says so.
-    if let Err(error @ (Error::Database(_) | Error::File { .. })) = &outcome {
+    // Without its memory the judge could not keep to a cap or an "off", so it stands down and says so. The runtime
+    // tells of a full disk.
+    if let Err(error @ (Error::Database(_) | Error::File { .. })) = &outcome
+        && !error.is_disk_full()
+    {
         let fix = format!("Check that {} is writable and whole.", runtime.workspace.store.path().display());
         runtime.toast_once(Level::Error, format!("Stops are not being judged: {error}. {fix}"));
     }

@@ -37,6 +37,8 @@ const MIGRATIONS: &[&str] = &[
 const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 /// SQLite does not wait for a lock while a new file is switched to WAL, so first openers retry.
 const OPEN_ATTEMPTS: u32 = 20;
+/// Without it, the write-ahead log would keep the size of its largest burst while any host is open.
+const MAX_IDLE_LOG_BYTES: u32 = 4 << 20;
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
 type Query<'a> = sqlx::query::Query<'a, Sqlite, SqliteArguments>;
@@ -126,6 +128,7 @@ impl Store {
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Normal)
+            .pragma("journal_size_limit", MAX_IDLE_LOG_BYTES.to_string())
             .busy_timeout(BUSY_TIMEOUT)
             .disable_statement_logging();
         let started = std::time::Instant::now();

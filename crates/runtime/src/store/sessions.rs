@@ -8,6 +8,13 @@ use super::Store;
 use crate::judging::Goal;
 use crate::{Result, secrets};
 
+/// Small and large keepsakes have a limit each, so that bulk never pushes out a running session's marks.
+const MAX_SMALL_KEEPSAKES: u32 = 5000;
+const SMALL_KEEPSAKE_BYTES: u32 = 2048;
+const MAX_LARGE_KEEPSAKES_BYTES: u32 = 32 << 20;
+/// Pruning reads every row, and a hook has milliseconds.
+const WRITES_BETWEEN_PRUNINGS: i64 = 64;
+
 impl Store {
     pub fn is_off(&self, session: &str) -> Result<bool> {
         Ok(self.row(query_as("SELECT is_off FROM sessions WHERE id = ?").bind(session))? == Some((true,)))
@@ -54,22 +61,39 @@ impl Store {
 
     /// Replaces the session's keepsake of that kind. Secrets are removed, long tool output is cut, and old keepsakes are pruned.
     pub fn keep(&self, session: &str, kind: &str, content: &impl Serialize, now: i64) -> Result<()> {
-        let upsert =
-            query("INSERT OR REPLACE INTO keepsakes (session_id, kind, updated_at, content) VALUES (?, ?, ?, ?)");
-        self.write(upsert.bind(session).bind(kind).bind(now).bind(secrets::abridged_json(content)?))?;
-        self.write(query(
-            "DELETE FROM keepsakes WHERE rowid IN (SELECT rowid FROM keepsakes ORDER BY updated_at DESC LIMIT -1 OFFSET 200)",
-        ))
-        .map(drop)
+        let upsert = query_as(
+            "INSERT OR REPLACE INTO keepsakes (session_id, kind, updated_at, content) VALUES (?, ?, ?, ?) RETURNING rowid",
+        );
+        let row = self.row(upsert.bind(session).bind(kind).bind(now).bind(secrets::abridged_json(content)?))?;
+        self.prune_keepsakes_after(row)
+    }
+
+    /// Each write takes the next row id, so those count the writes and order them, whatever the clock says.
+    fn prune_keepsakes_after(&self, written: Option<(i64,)>) -> Result<()> {
+        if written.is_none_or(|(row,)| row % WRITES_BETWEEN_PRUNINGS != 0) {
+            return Ok(());
+        }
+        let delete = query(
+            "DELETE FROM keepsakes WHERE rowid IN (
+                 SELECT id FROM (
+                     SELECT id, is_small, count(*) OVER newer AS place, sum(bytes) OVER newer - bytes AS bytes_before
+                     FROM (SELECT rowid AS id, octet_length(content) AS bytes, octet_length(content) <= ? AS is_small FROM keepsakes)
+                     WINDOW newer AS (PARTITION BY is_small ORDER BY id DESC)
+                 ) WHERE iif(is_small, place > ?, bytes_before > ?)
+             )",
+        );
+        self.write(delete.bind(SMALL_KEEPSAKE_BYTES).bind(MAX_SMALL_KEEPSAKES).bind(MAX_LARGE_KEEPSAKES_BYTES))
+            .map(drop)
     }
 
     /// Whether this is the first claim to `name`, in any process, and at most the `limit`th in its `group`.
     pub fn claim_once(&self, session: &str, group: &str, name: &str, limit: u32, now: i64) -> Result<bool> {
-        let insert = query(
+        let insert = query_as(
             "INSERT OR IGNORE INTO keepsakes (session_id, kind, updated_at, content) SELECT ?1, ?2 || ?3, ?5, 'true'
-             WHERE (SELECT count(*) FROM keepsakes WHERE session_id = ?1 AND instr(kind, ?2) = 1) < ?4",
+             WHERE (SELECT count(*) FROM keepsakes WHERE session_id = ?1 AND instr(kind, ?2) = 1) < ?4 RETURNING rowid",
         );
-        self.write(insert.bind(session).bind(format!("{group}/")).bind(name).bind(limit).bind(now))
+        let row = self.row(insert.bind(session).bind(format!("{group}/")).bind(name).bind(limit).bind(now))?;
+        self.prune_keepsakes_after(row).map(|()| row.is_some())
     }
 
     /// Keeps the verdicts, which are history.

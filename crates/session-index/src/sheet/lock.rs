@@ -25,7 +25,7 @@ impl Lock {
                 Ok(mut file) => {
                     let token =
                         format!("{} {:?} {:?}", std::process::id(), std::thread::current().id(), SystemTime::now());
-                    file.write_all(token.as_bytes())?;
+                    file.write_all(token.as_bytes()).inspect_err(|_| drop(fs::remove_file(&path)))?;
                     return Ok(Self { path, token });
                 }
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),

@@ -134,7 +134,7 @@ impl Sheet {
         }
         if has_strays {
             let copy = files::unused_backup_path(&self.path);
-            fs::copy(&self.path, &copy)?;
+            files::create(&copy, &fs::read(&self.path)?)?;
             crate::log(&self.environment, &format!("what is not part of a row is kept in {}", copy.display()));
         }
         file.persist(&self.path)?;
