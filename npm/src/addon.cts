@@ -12,7 +12,7 @@ interface Addon {
   ) => { poll(): { json: string; bytes: Buffer } | null; end(): void };
   runCommandLine(argv: string[], variables: Record<string, string>, directory: string): number;
   judge(
-    session: string,
+    session: Uint8Array,
     project: string | undefined,
     mayAsk: boolean,
     variables: Record<string, string>,

@@ -70,12 +70,12 @@ export interface Check {
 }
 
 /**
- * Judges the last stop of a session. A string is the content of any file that `followthrough judge` reads.
+ * Judges the last stop of a session. A string or bytes are the content of any file that `followthrough judge` reads.
  * Rejects when the session cannot be read; a model that fails leaves the verdict unsure.
  */
-export async function judge(session: Case | OpenCodeExport | string, options: JudgeOptions = {}): Promise<Verdict> {
-  const text = typeof session === "string" ? session : (addon.serialise(session) ?? "");
-  const verdict = await addon.load().judge(text, options.project, options.model ?? true, addon.variables(), process.cwd());
+export async function judge(session: Case | OpenCodeExport | string | Uint8Array, options: JudgeOptions = {}): Promise<Verdict> {
+  const bytes = session instanceof Uint8Array ? session : Buffer.from(typeof session === "string" ? session : (addon.serialise(session) ?? ""));
+  const verdict = await addon.load().judge(bytes, options.project, options.model ?? true, addon.variables(), process.cwd());
   return JSON.parse(verdict) as Verdict;
 }
 

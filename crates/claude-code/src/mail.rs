@@ -156,13 +156,18 @@ enum Trace {
     Taken,
 }
 
-fn trace_in(transcript: impl BufRead, mark: &str) -> Option<Trace> {
+fn trace_in(mut transcript: impl BufRead, mark: &str) -> Option<Trace> {
     let trace = |line: Vec<u8>| {
         let line = Some(String::from_utf8_lossy(&line)).filter(|line| line.contains(mark))?;
         let record: Value = serde_json::from_str(&replace_lone_surrogates(&line)).ok()?;
         Some(if record["type"] == "queue-operation" { Trace::Queued } else { Trace::Taken })
     };
-    transcript.split(b'\n').map_while(Result::ok).filter_map(trace).max()
+    let lines = std::iter::from_fn(|| {
+        let mut line = Vec::new();
+        let length = (&mut transcript).take(crate::tail::MAX_LINE_BYTES).read_until(b'\n', &mut line).ok()?;
+        (length > 0).then_some(line)
+    });
+    lines.filter_map(trace).max()
 }
 
 #[cfg(test)]

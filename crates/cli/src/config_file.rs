@@ -48,7 +48,7 @@ impl ConfigFile {
     pub fn save(&self) -> Result<(), Failure> {
         let write = || {
             self.path.parent().map_or(Ok(()), files::create_private_directory)?;
-            files::replace(&self.path, &self.text())
+            files::rewrite(&self.path, &self.text())
         };
         write().map_err(|error| Failure::Message(format!("cannot write {}: {error}", self.path.display())))
     }

@@ -1,7 +1,7 @@
 //! `followthrough eval`.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use followthrough_judge::eval::Report;
 use followthrough_judge::{Verdict, assess};
 use followthrough_runtime::config::parse_jsonc;
 use followthrough_runtime::{Error, judging};
-use followthrough_transcript::{Turn, stored, text};
+use followthrough_transcript::{Turn, stored};
 use serde_json::{Value, json};
 
 use crate::judge::{all_read, for_each_stop};
@@ -116,15 +116,15 @@ fn write_prompts(judge: &OfflineJudge, cases: &Path, out: &Path, terminal: &mut 
 /// An answer is the model's text, or the JSON object in it.
 fn read_answers(path: &Path) -> Result<HashMap<String, String>, Failure> {
     let fail = |cause: String| Failure::Message(format!("cannot read {}: {cause}", path.display()));
-    if fs::metadata(path).is_ok_and(|metadata| metadata.len() > stored::MAX_BYTES) {
-        return Err(fail(stored::StoredError::TooLarge.to_string()));
-    }
-    let bytes = fs::read(path).map_err(|error| fail(error.to_string()))?;
-    let content = text::decode(&bytes);
+    let content = stored::read_text(path).map_err(|error| fail(error.to_string()))?;
     let values = match parse_jsonc(&content) {
         Ok(Value::Array(items)) => items.into_iter().map(Ok).collect(),
         Ok(single) => vec![Ok(single)],
-        Err(_) => content.lines().map(parse_jsonc).collect::<Vec<_>>(),
+        Err(_) => content
+            .trim_end()
+            .lines()
+            .map(|line| parse_jsonc(line.trim_matches(['\u{feff}', ',', ' '])))
+            .collect::<Vec<_>>(),
     };
     let last = values.len().saturating_sub(1);
     let mut answers = HashMap::new();

@@ -5,6 +5,9 @@ mod audit;
 mod calls;
 mod config_file;
 mod eval;
+#[cfg(test)]
+#[path = "../../../fuzz/src/parsers.rs"]
+mod fuzzed;
 pub mod hosts;
 mod judge;
 mod offline;

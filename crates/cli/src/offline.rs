@@ -18,8 +18,8 @@ pub(crate) struct OfflineJudge {
 
 /// A call of the Node API.
 pub struct Request {
-    /// A stored session or a case, as JSON.
-    pub session: String,
+    /// A stored session or a case, as the bytes of a file.
+    pub session: Vec<u8>,
     /// The project to look at, in place of the one that the session names.
     pub project: Option<PathBuf>,
     pub may_ask: bool,
@@ -27,7 +27,7 @@ pub struct Request {
 
 pub fn judge_last_stop(request: &Request, environment: Environment, current: &Path) -> Result<Verdict, Failure> {
     let mut last = None;
-    let read = stored::for_each_stop_in(request.session.as_bytes(), |item| {
+    let read = stored::for_each_stop_in(request.session.as_slice(), |item| {
         last = Some(item);
         ControlFlow::Continue(())
     });

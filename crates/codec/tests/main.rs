@@ -1,6 +1,8 @@
 #![expect(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod formats;
+#[path = "../../../fuzz/src/sound.rs"]
+mod fuzzed;
 mod properties;
 mod refusals;
 

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use followthrough_transcript::text::decode;
+use followthrough_transcript::text::{decode, prose};
 use similar::TextDiff;
 
 /// The limit of a plan as UTF-8, before and after editing.
@@ -31,7 +31,8 @@ pub fn read_plan(source: impl Read) -> io::Result<String> {
 
 /// A unified diff with two lines of context, which is empty when the two differ only in how they were saved.
 pub fn diff(original: &str, edited: &str) -> String {
-    let (original, edited) = (lines(original), lines(edited));
+    let (original, edited) = (normalize(original), normalize(edited));
+    let (original, edited): (Vec<_>, Vec<_>) = (original.lines().collect(), edited.lines().collect());
     let changes = TextDiff::configure().timeout(DIFF_TIME).diff_slices(&original, &edited);
     changes.unified_diff().context_radius(2).missing_newline_hint(false).header("original", "annotated").to_string()
 }
@@ -41,12 +42,7 @@ pub(crate) fn is_too_large(normalized: &str) -> bool {
     normalized.len() > MAX_PLAN_BYTES + 1
 }
 
+/// Without what editors change unasked: a byte order mark, line ends, the spelling of accents and final newlines.
 pub(crate) fn normalize(text: &str) -> String {
-    lines(text).into_iter().flat_map(|line| [line, "\n"]).collect()
-}
-
-/// Without what editors add and remove unasked: a byte order mark, carriage returns and final newlines.
-fn lines(text: &str) -> Vec<&str> {
-    let body = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
-    body.lines().map(|line| line.trim_end_matches('\r')).collect()
+    prose(text.trim_start_matches('\u{feff}')).trim_end_matches('\n').lines().flat_map(|line| [line, "\n"]).collect()
 }

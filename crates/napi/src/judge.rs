@@ -11,13 +11,13 @@ use crate::{Variables, environment, guarded};
 /// Returns the verdict on a session's last stop, as JSON.
 #[napi]
 pub fn judge(
-    session: String,
+    session: &[u8],
     project: Option<String>,
     may_ask: bool,
     variables: Variables,
     directory: String,
 ) -> AsyncTask<Judging> {
-    let request = Request { session, project: project.map(PathBuf::from), may_ask };
+    let request = Request { session: session.to_vec(), project: project.map(PathBuf::from), may_ask };
     AsyncTask::new(Judging { request, environment: environment(variables), directory: directory.into() })
 }
 

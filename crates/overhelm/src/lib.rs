@@ -48,8 +48,8 @@ impl Feature for Overhelm {
 }
 
 fn instruction(runtime: &Runtime, path: &Path) -> io::Result<String> {
-    let text = match files::read_text(path)? {
-        Some(text) => text.lines().collect::<Vec<_>>().join("\n"),
+    let text = match files::read_prose(path)? {
+        Some(text) => text.trim().to_owned(),
         None => {
             if create(path)? {
                 let notice =

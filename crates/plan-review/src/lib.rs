@@ -24,6 +24,7 @@ use followthrough_runtime::config::{Options, PlanReviewOptions};
 use followthrough_runtime::panel::Panel;
 use followthrough_runtime::{Catalog, CommandReply, CommandSpec, Event, EventKind, Feature, Result, Runtime, ToolSpec};
 use futures_util::lock::Mutex;
+pub use ruling::Ruling;
 use serde_json::Value;
 pub use terminal::TerminalReview;
 

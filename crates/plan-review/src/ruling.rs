@@ -3,7 +3,7 @@
 use followthrough_editor::{Outcome, diff};
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Ruling {
+pub enum Ruling {
     /// With the user's edits, if they made any.
     Approved(Option<String>),
     Revise(String),
@@ -61,7 +61,7 @@ fn has_stamp(plan: &str) -> bool {
 }
 
 fn is_same(one: &str, other: &str) -> bool {
-    one.trim().lines().eq(other.trim().lines())
+    diff(one.trim(), other.trim()).is_empty()
 }
 
 /// The diff, with what its lines mean.

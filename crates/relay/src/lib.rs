@@ -23,6 +23,8 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
 use crate::realtime::{Feed, Hub};
+pub use crate::realtime::{Frame, Version};
+pub use crate::rest::Selection;
 use crate::settings::Secrets;
 pub use crate::settings::Settings;
 

@@ -1,9 +1,10 @@
 //! The command line and the environment.
 
-use std::net::SocketAddr;
+use std::net::{AddrParseError, SocketAddr};
+use std::ops::RangeInclusive;
 
 use axum::http::Uri;
-use clap::{Parser, value_parser};
+use clap::Parser;
 use followthrough_bot::DEFAULT_API_ROOT;
 
 use crate::{StartError, sha256_hex};
@@ -18,7 +19,7 @@ const SECRETS_HELP: &str = "Secrets come only from the environment:
 #[command(name = "followthrough-relay", version, after_help = SECRETS_HELP)]
 pub struct Settings {
     /// The address to serve plain HTTP on
-    #[arg(long, env = "RELAY_LISTEN", default_value = "127.0.0.1:8080", value_name = "IP:PORT")]
+    #[arg(long, env = "RELAY_LISTEN", default_value = "127.0.0.1:8080", value_name = "IP:PORT", value_parser = address)]
     pub(crate) listen: SocketAddr,
     /// Where Telegram reaches this relay. Registers the bot's webhook, in place of any other
     #[arg(long, env = "RELAY_PUBLIC_URL", value_name = "URL", value_parser = base_url)]
@@ -28,14 +29,15 @@ pub struct Settings {
     pub(crate) allowed_users: Vec<i64>,
     /// The most websockets at once
     #[arg(long, env = "RELAY_MAX_SOCKETS", default_value_t = 10_000, value_name = "N")]
-    #[arg(value_parser = value_parser!(u32).range(1..=1_000_000))]
+    #[arg(value_parser = |text: &str| count(text, 1..=1_000_000))]
     pub(crate) max_sockets: u32,
     /// The most database connections, the one that listens included
     #[arg(long, env = "RELAY_POOL_SIZE", default_value_t = 7, value_name = "N")]
-    #[arg(value_parser = value_parser!(u32).range(2..=1000))]
+    #[arg(value_parser = |text: &str| count(text, 2..=1000))]
     pub(crate) pool_size: u32,
     /// The Bot API server
     #[arg(long, env = "TELEGRAM_API_ROOT", default_value = DEFAULT_API_ROOT, value_name = "URL")]
+    #[arg(value_parser = |text: &str| Ok::<_, String>(text.trim().to_owned()))]
     pub(crate) api_root: String,
 }
 
@@ -43,6 +45,16 @@ impl Settings {
     pub(crate) fn allows(&self, user_id: i64) -> bool {
         self.allowed_users.is_empty() || self.allowed_users.contains(&user_id)
     }
+}
+
+/// Every value is trimmed, since an env file that was saved on Windows ends each with a carriage return.
+fn address(text: &str) -> Result<SocketAddr, AddrParseError> {
+    text.trim().parse()
+}
+
+fn count(text: &str, range: RangeInclusive<u32>) -> Result<u32, String> {
+    let fault = || format!("give a number from {} to {}", range.start(), range.end());
+    text.trim().parse().ok().filter(|count| range.contains(count)).ok_or_else(fault)
 }
 
 fn user_id(text: &str) -> Result<i64, &'static str> {
@@ -80,5 +92,21 @@ impl Secrets {
             return Err(usage("TELEGRAM_WEBHOOK_SECRET must be 16 to 256 of A-Z, a-z, 0-9, _ and -, or be left unset"));
         }
         Ok(Self { database_url, bot_token, webhook_secret })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_may_end_in_a_carriage_return() {
+        let line = "relay --listen=127.0.0.1:9 --allowed-users=1,2 --max-sockets=3 --pool-size=4 --api-root=http://a \
+                    --public-url=https://b";
+        let read = |end| {
+            format!("{:?}", Settings::try_parse_from(line.split(' ').map(|word| format!("{word}{end}"))).unwrap())
+        };
+        assert_eq!(read("\r"), read(""));
+        assert!(Settings::try_parse_from(["relay", "--pool-size=1"]).unwrap_err().to_string().contains("2 to 1000"));
     }
 }

@@ -7,7 +7,7 @@
 
 mod adoption;
 mod book;
-mod clock;
+pub mod clock;
 mod course;
 mod desk;
 mod entry;
@@ -24,6 +24,8 @@ pub use desk::{Desk, Listing};
 pub use entry::Entry;
 pub use feature::feature;
 pub use lock::wait_for;
+pub use record::Record;
+pub use schedule::Schedule;
 pub use timer::Timer;
 
 pub fn services() -> Vec<Box<dyn followthrough_worker::Service>> {

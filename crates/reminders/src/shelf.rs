@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use followthrough_runtime::{Error, Result, files};
+use serde::de::IgnoredAny;
 
 use crate::lock::Lock;
 use crate::record::{Record, Status};
@@ -51,6 +52,11 @@ pub fn place(directory: &Path, record: &Record) -> Result<PathBuf> {
 /// It is on the disk when this returns, so that a power cut cannot bring an occurrence back.
 pub fn write(path: &Path, record: &Record) -> Result<()> {
     let (text, folder) = (serde_json::to_string_pretty(record)?, path.parent().unwrap_or(path));
+    let has_comments = |before: String| before.contains('/') && serde_json::from_str::<IgnoredAny>(&before).is_err();
+    // The reminders plugin reads plain JSON only, so a user's comments cannot stay.
+    if files::read_optional(path).is_some_and(has_comments) {
+        fs::copy(path, files::unused_backup_path(path)).map_err(Error::file(path))?;
+    }
     let written = files::draft(path, text.as_bytes()).and_then(|file| {
         file.as_file().sync_all()?;
         file.persist(path).map_err(io::Error::from)

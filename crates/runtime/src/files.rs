@@ -1,11 +1,11 @@
 //! Reading and writing files in places that we do not control.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use followthrough_transcript::text;
+use followthrough_transcript::text::{self, Form};
 use tempfile::NamedTempFile;
 
 /// The most that we read of a config, rules or manifest file.
@@ -14,8 +14,24 @@ const DRAFT_PREFIX: &str = ".followthrough-draft-";
 /// A draft lives for an instant, so the writer of one this old was killed.
 const DRAFT_LIFETIME: Duration = Duration::from_secs(3600);
 
-/// A text file in any usual encoding, or `None` when there is no such file.
+/// A text file in any usual encoding, or `None` when there is no such file. Its lines end in `\n` or `\r\n`.
 pub fn read_text(path: &Path) -> io::Result<Option<String>> {
+    let Some(bytes) = read_bytes(path)? else { return Ok(None) };
+    let text = text::decode(&bytes);
+    // UTF-16 without a mark has a NUL early. Further on, one is what a crash has left, and spoils only its line.
+    if text.chars().take(4).any(|character| character == '\0') {
+        return Err(io::Error::other("it is not text in UTF-8, or in UTF-16 with a byte order mark"));
+    }
+    Ok(Some(text::without_bare_returns(&text).into_owned()))
+}
+
+/// As [`read_text`], for words that go to a model.
+pub fn read_prose(path: &Path) -> io::Result<Option<String>> {
+    Ok(read_text(path)?.as_deref().map(text::prose))
+}
+
+/// What [`read_text`] decodes.
+pub fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let metadata = match fs::metadata(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
         other => other?,
@@ -29,7 +45,7 @@ pub fn read_text(path: &Path) -> io::Result<Option<String>> {
     }
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)?;
-    Ok(Some(text::decode(&bytes).into_owned()))
+    Ok(Some(bytes))
 }
 
 /// As [`read_text`], for files whose absence and damage are alike to us.
@@ -39,7 +55,21 @@ pub fn read_optional(path: &Path) -> Option<String> {
 
 /// Readers see the old content or the new, and a link in the file's place is replaced rather than followed.
 pub fn replace(path: &Path, content: &str) -> io::Result<()> {
-    draft(path, content.as_bytes())?.persist(path)?;
+    replace_bytes(path, content.as_bytes())
+}
+
+/// As [`replace`], for a user's file, which keeps its encoding. One that cannot keep it is copied first.
+pub fn rewrite(path: &Path, content: &str) -> io::Result<()> {
+    let before = read_bytes(path)?.unwrap_or_default();
+    let Some(bytes) = Form::of(&before).and_then(|(form, _)| form.encode(content)) else {
+        replace_bytes(&unused_backup_path(path), &before)?;
+        return replace(path, content);
+    };
+    replace_bytes(path, &bytes)
+}
+
+fn replace_bytes(path: &Path, content: &[u8]) -> io::Result<()> {
+    draft(path, content)?.persist(path)?;
     Ok(())
 }
 
@@ -82,6 +112,28 @@ pub fn append_capped(path: &Path, content: &[u8], limit: u64) -> io::Result<()> 
         _ => {}
     }
     OpenOptions::new().create(true).append(true).open(path)?.write_all(content)
+}
+
+/// Opens a file to read and append. A new one is for its owner alone.
+pub fn open_to_append(path: &Path) -> io::Result<File> {
+    // Opening a pipe could block the host for good.
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).append(true).create(true).open(path)
+}
+
+/// Appends in one write to a file that a user may have saved as UTF-16, or whose last line may be torn.
+pub fn append_line(path: &Path, line: &str) -> io::Result<()> {
+    let (mut file, mut start, mut end) = (open_to_append(path)?, Vec::new(), Vec::new());
+    (&file).take(2).read_to_end(&mut start)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(2)))?;
+    (&file).take(2).read_to_end(&mut end)?;
+    let lead = if end.is_empty() || end.ends_with(&text::encode_like(&start, "\n")) { "" } else { "\n" };
+    file.write_all(&text::encode_like(&start, &format!("{lead}{line}\n")))
 }
 
 /// Creates a directory that only its owner can enter, as it will hold pieces of conversations.

@@ -40,7 +40,7 @@ static SHAPES: [Shape; 9] = [
     shape(&["bearer ", "authorization"], r"(?i)(?<keep>\bbearer +|authorization: *(?:basic|token) +)[\w.~+/=-]{8,}"),
     shape(
         &["key", "token", "secret", "passw"],
-        r#"(?ix)(?<keep>(?:(?:api|access|secret|private|anon|role)[_-]?key|token|secret|passw(?:or)?d)["']?[\ \t]*[=:][\ \t]*["']?
+        r#"(?ix)(?<keep>(?:(?:api|access|secret|private|anon|role)[_-]?key|token|secret|passw(?:or)?d)(?:["']|\*\*)?[\ \t]*[=:](?:\*\*)?[\ \t]*["']?
             |--(?:api-key|token|password)\ +["']?)[^\s"'&;,$\[][^\s"'&;,]{5,}"#,
     ),
 ];

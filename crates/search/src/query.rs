@@ -56,7 +56,7 @@ impl Query {
     }
 
     /// One expression for each term.
-    pub(crate) fn expressions(&self) -> Vec<String> {
+    pub fn expressions(&self) -> Vec<String> {
         let phrase =
             |phrase: &Phrase| format!("\"{}\"{}", phrase.words.join(" "), if phrase.is_prefix { "*" } else { "" });
         self.terms

@@ -4,38 +4,25 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::WINDOWS_1252;
 use followthrough_runtime::files;
 use followthrough_runtime::text::sha256;
-
-type Encoder = fn(&str) -> Option<Vec<u8>>;
-
-const ENCODERS: [Encoder; 5] = [
-    |text| Some(text.into()),
-    |text| Some(format!("\u{feff}{text}").into()),
-    |text| Some([0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()),
-    |text| Some([0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_be_bytes).collect()),
-    |text| Some(WINDOWS_1252.encode(text)).filter(|(_, _, is_lossy)| !is_lossy).map(|(bytes, ..)| bytes.into()),
-];
+use followthrough_transcript::text::Form;
 
 pub struct Document {
     pub path: PathBuf,
     /// `None` while there is no such file.
     pub text: Option<String>,
     stored: Option<Vec<u8>>,
-    encode: Encoder,
+    form: Form,
 }
 
 impl Document {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let text = files::read_text(path)?;
-        let stored = text.as_ref().map(|_| fs::read(path)).transpose()?;
-        let is_exact = |encode: &Encoder| text.as_deref().and_then(encode) == stored;
-        let encode = ENCODERS
-            .into_iter()
-            .find(is_exact)
+        let stored = files::read_bytes(path)?;
+        let (form, text) = Form::of(stored.as_deref().unwrap_or_default())
+            .filter(|(_, text)| !text.contains('\0'))
             .ok_or_else(|| io::Error::other("its text is damaged; save it as UTF-8"))?;
-        Ok(Self { path: path.to_owned(), text, stored, encode })
+        Ok(Self { path: path.to_owned(), text: stored.is_some().then_some(text), stored, form })
     }
 
     /// Of what is on disk. `None` for no file.
@@ -44,7 +31,8 @@ impl Document {
     }
 
     pub fn bytes(&self) -> io::Result<Vec<u8>> {
-        (self.encode)(self.text.as_deref().unwrap_or_default())
+        self.form
+            .encode(self.text.as_deref().unwrap_or_default())
             .ok_or_else(|| io::Error::other("its encoding lacks some of the new characters; save it as UTF-8"))
     }
 

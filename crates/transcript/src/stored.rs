@@ -21,6 +21,10 @@ use syntax::Comments;
 
 /// The most that is read from one file, counted after unpacking.
 pub const MAX_BYTES: u64 = 256 << 20;
+/// The most keys and values in one line or document.
+const MAX_VALUES: usize = 5_000_000;
+/// A file with more is of some other kind, and naming them all would take minutes.
+const MAX_BAD_ITEMS: usize = 1000;
 
 /// One place where an agent ended its turn by itself.
 #[derive(Debug, Clone, PartialEq)]
@@ -66,6 +70,10 @@ pub enum StoredError {
     Empty,
     #[error("it holds more than {} MiB; split it, or keep only the end of a transcript", MAX_BYTES >> 20)]
     TooLarge,
+    #[error("it holds more than {} million keys and values in one piece; split it into lines", MAX_VALUES / 1_000_000)]
+    TooManyValues,
+    #[error("{MAX_BAD_ITEMS} of its lines or items cannot be read, so the rest is left out")]
+    TooManyFaults,
     #[error("it is not text; expected JSON in UTF-8, or in UTF-16 with a byte order mark, gzipped or not")]
     NotText,
     #[error("it is not valid JSON ({0}); expected an OpenCode export, a Claude Code transcript or cases")]
@@ -81,6 +89,15 @@ pub fn for_each_stop(path: &Path, mut visit: impl FnMut(Item) -> ControlFlow<()>
     if path == Path::new("-") {
         return for_each_stop_in(io::stdin().lock(), visit);
     }
+    read(open(path)?, Some(path), &mut visit)
+}
+
+/// Other JSON that goes with the cases, unpacked and decoded as they are, and within their limits.
+pub fn read_text(path: &Path) -> Result<String, StoredError> {
+    open(path)?.finish(Vec::new())
+}
+
+fn open(path: &Path) -> Result<Input<'static>, StoredError> {
     let metadata = path.metadata()?;
     if metadata.is_dir() {
         return Err(StoredError::Directory);
@@ -88,7 +105,7 @@ pub fn for_each_stop(path: &Path, mut visit: impl FnMut(Item) -> ControlFlow<()>
     if metadata.len() > MAX_BYTES {
         return Err(StoredError::TooLarge);
     }
-    read(Input::open(File::open(path)?)?, Some(path), &mut visit)
+    Input::open(File::open(path)?)
 }
 
 /// Like [`for_each_stop`], without the files that Claude Code keeps beside a transcript.
@@ -97,8 +114,12 @@ pub fn for_each_stop_in(reader: impl Read, mut visit: impl FnMut(Item) -> Contro
 }
 
 fn read(input: Input, path: Option<&Path>, visit: &mut dyn FnMut(Item) -> ControlFlow<()>) -> Result<(), StoredError> {
-    let mut finder = Finder { visit, transcript: None, has_read_a_value: false };
-    if finder.read(input)?.is_continue()
+    let mut finder = Finder { visit, transcript: None, has_read_a_value: false, bad_items: 0 };
+    let flow = finder.read(input)?;
+    if finder.bad_items == MAX_BAD_ITEMS {
+        return Err(StoredError::TooManyFaults);
+    }
+    if flow.is_continue()
         && let Some(transcript) = finder.transcript
     {
         let _ = transcript.for_each_stop(path, |turn| visit(Ok(StoredStop { turn, case: None })));
@@ -111,6 +132,7 @@ struct Finder<'a> {
     /// Present once a Claude Code record was seen.
     transcript: Option<Transcript>,
     has_read_a_value: bool,
+    bad_items: usize,
 }
 
 impl Finder<'_> {
@@ -127,8 +149,7 @@ impl Finder<'_> {
             }
         };
         let Ok(first_value) = first_value else {
-            input.append_rest(&mut bytes)?;
-            return self.documents(&text::decode(&bytes));
+            return self.documents(&input.finish(bytes)?);
         };
 
         let mut flow = self.value(first_value, Place::Line(input.line_number()));
@@ -199,7 +220,9 @@ impl Finder<'_> {
     }
 
     fn reject(&mut self, place: Place, cause: String) -> ControlFlow<()> {
-        (self.visit)(Err(BadItem { place, cause }))
+        (self.visit)(Err(BadItem { place, cause }))?;
+        self.bad_items += 1;
+        if self.bad_items < MAX_BAD_ITEMS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 }
 

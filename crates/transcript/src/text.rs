@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use unicode_normalization::UnicodeNormalization;
 
 /// Decodes UTF-8 with or without a byte order mark, UTF-16 with one, or else Windows-1252.
 ///
@@ -35,9 +36,106 @@ fn is_single_byte(bytes: &[u8]) -> bool {
     strays > sequences
 }
 
+/// The text with `\n` for each carriage return that ends a line by itself, which `str::lines` and the JSON parser miss.
+pub fn without_bare_returns(text: &str) -> Cow<'_, str> {
+    if memchr::memchr_iter(b'\r', text.as_bytes()).all(|at| text.as_bytes().get(at + 1) == Some(&b'\n')) {
+        return Cow::Borrowed(text);
+    }
+    // `\r\r\n` is one line end that was converted twice.
+    let mended = |line: &str| match line.strip_suffix("\r\n") {
+        Some(body) => body.trim_end_matches('\r').replace('\r', "\n") + "\r\n",
+        None => line.replace('\r', "\n"),
+    };
+    Cow::Owned(text.split_inclusive('\n').map(mended).collect())
+}
+
+/// The text with `\n` for every kind of line end.
+pub fn unix_lines(text: &str) -> String {
+    without_bare_returns(text).replace("\r\n", "\n")
+}
+
+/// Words in one spelling, so that they compare and count alike: `\n` line ends and composed accents.
+///
+/// Not for paths, whose spellings name different files.
+pub fn prose(text: &str) -> String {
+    let text = unix_lines(text);
+    if text.is_ascii() { text } else { text.nfc().collect() }
+}
+
+/// How a file was saved, so that it can be written back in the same way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Form {
+    charset: Charset,
+    /// Every line ends in a bare carriage return.
+    has_bare_returns: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Charset {
+    #[default]
+    Utf8,
+    MarkedUtf8,
+    Utf16Le,
+    Utf16Be,
+    Windows1252,
+}
+
+impl Form {
+    /// The form and the text that give exactly these bytes, or `None` if the text is damaged.
+    pub fn of(bytes: &[u8]) -> Option<(Self, String)> {
+        use Charset::*;
+        let text = decode(bytes);
+        let has_bare_returns = text.contains('\r') && !text.contains('\n');
+        let text = if has_bare_returns { text.replace('\r', "\n") } else { text.into_owned() };
+        let forms = [Utf8, MarkedUtf8, Utf16Le, Utf16Be, Windows1252].map(|charset| Self { charset, has_bare_returns });
+        let form = forms.into_iter().find(|form| form.encode(&text).as_deref() == Some(bytes))?;
+        Some((form, text))
+    }
+
+    /// `None` when the encoding lacks one of the characters.
+    pub fn encode(self, text: &str) -> Option<Vec<u8>> {
+        let text = if self.has_bare_returns { text.replace('\n', "\r") } else { text.to_owned() };
+        let marked = format!("\u{feff}{text}");
+        match self.charset {
+            Charset::Utf8 => Some(text.into()),
+            Charset::MarkedUtf8 => Some(marked.into()),
+            Charset::Utf16Le => Some(encode_like(&[0xFF, 0xFE], &marked)),
+            Charset::Utf16Be => Some(encode_like(&[0xFE, 0xFF], &marked)),
+            Charset::Windows1252 => {
+                let (bytes, _, is_lossy) = WINDOWS_1252.encode(&text);
+                (!is_lossy).then(|| bytes.into())
+            }
+        }
+    }
+}
+
+/// The bytes that add `text` to a file with this start: UTF-16 after its byte order mark, or else UTF-8.
+pub fn encode_like(start: &[u8], text: &str) -> Vec<u8> {
+    match start {
+        [0xFF, 0xFE, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xFE, 0xFF, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::decode;
+    use super::{Form, decode, prose, without_bare_returns};
+
+    #[test]
+    fn every_line_end_and_accent_has_one_spelling() {
+        assert_eq!(without_bare_returns("a\rb\r\nc\r\r\nd\r\re\n\r"), "a\nb\r\nc\r\nd\n\ne\n\n");
+        assert_eq!(prose("cafe\u{301}\r\ncafé\rend"), "café\ncafé\nend");
+    }
+
+    #[test]
+    fn a_form_is_kept_or_else_refused() {
+        let (form, text) = Form::of(b"caf\xe9\rb\r").unwrap();
+        assert_eq!(text, "café\nb\n");
+        assert_eq!(form.encode("é\n").unwrap(), b"\xe9\r");
+        assert_eq!(form.encode("語"), None);
+        assert_eq!(Form::of(b"caf\xc3\xa9 \xff caf\xc3\xa9"), None);
+    }
 
     #[test]
     fn byte_order_marks_name_the_encoding() {

@@ -1,11 +1,11 @@
 //! `audits.jsonl`: a line for each model call, for the user's own scripts.
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::{fs, io};
 
 use followthrough_judge::one_line;
 use followthrough_runtime::{Error, Result, Runtime, files, secrets};
+use followthrough_transcript::text;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -15,6 +15,8 @@ const DAY_MS: i64 = 24 * 3600 * 1000;
 const KEPT_MS: i64 = 30 * DAY_MS;
 /// Pruning reads the whole file, so it is done once a day.
 const PRUNED_AT: &str = "turnCheck.prunedAt";
+/// Thirty days fill a few megabytes.
+const MAX_BYTES: u64 = 64 << 20;
 const MAX_REPLY_BYTES: usize = 1000;
 
 pub struct Line<'a> {
@@ -38,14 +40,14 @@ pub fn append(runtime: &Runtime, line: &Line) -> Result<()> {
     let text = secrets::redacted_json(&record)?;
 
     files::create_private_directory(&folder).map_err(Error::file(&folder))?;
-    let lock = open(&folder.join("audits.lock")).map_err(Error::file(&folder))?;
+    let lock = files::open_to_append(&folder.join("audits.lock")).map_err(Error::file(&folder))?;
     // Appending is safe among many, and pruning is left for later when anyone else is here.
     let is_due = workspace.store.setting::<i64>(PRUNED_AT)?.is_none_or(|time| !(0..DAY_MS).contains(&(now - time)));
     if is_due && lock.try_lock().is_ok() {
         prune(&path, now - KEPT_MS).and_then(|()| lock.unlock()).map_err(Error::file(&path))?;
         workspace.store.set_setting(PRUNED_AT, &now)?;
     }
-    lock.lock_shared().and_then(|()| add(&path, &text)).map_err(Error::file(&path))
+    lock.lock_shared().and_then(|()| files::append_line(&path, &text)).map_err(Error::file(&path))
 }
 
 impl Line<'_> {
@@ -71,37 +73,14 @@ impl Line<'_> {
     }
 }
 
-fn open(path: &Path) -> io::Result<File> {
-    // Opening a pipe could block the host for good.
-    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.read(true).append(true).create(true).open(path)
-}
-
-fn add(path: &Path, line: &str) -> io::Result<()> {
-    let (mut file, mut last) = (open(path)?, *b"\n");
-    if file.seek(SeekFrom::End(-1)).is_ok() {
-        file.read_exact(&mut last)?;
-    }
-    // A torn last line must not take ours with it.
-    let lead = if last == *b"\n" { "" } else { "\n" };
-    file.write_all(format!("{lead}{line}\n").as_bytes())
-}
-
 fn prune(path: &Path, oldest: i64) -> io::Result<()> {
-    let (mut kept, mut has_dropped) = (String::new(), false);
-    for line in BufReader::new(open(path)?).split(b'\n') {
-        let line = line?;
-        match str::from_utf8(&line).ok().filter(|line| time_of(line).is_some_and(|time| time >= oldest)) {
-            Some(line) => kept.extend([line, "\n"]),
-            None => has_dropped = true,
-        }
+    if files::open_to_append(path)?.metadata()?.len() > MAX_BYTES {
+        return fs::rename(path, path.with_added_extension("old"));
     }
-    if has_dropped { files::replace(path, &kept) } else { Ok(()) }
+    let before = text::unix_lines(&text::decode(&fs::read(path)?));
+    let recent = before.lines().filter(|line| time_of(line).is_some_and(|time| time >= oldest));
+    let kept: String = recent.flat_map(|line| [line, "\n"]).collect();
+    if kept == before { Ok(()) } else { files::replace(path, &kept) }
 }
 
 fn time_of(line: &str) -> Option<i64> {

@@ -37,8 +37,8 @@ pub fn read(runtime: &Runtime) -> Option<String> {
 fn own_rules(runtime: &Runtime) -> String {
     let is_named = runtime.workspace.config.options.turn_check.rules.is_some();
     for path in candidates(&runtime.workspace) {
-        let cause = match files::read_text(&path) {
-            Ok(Some(text)) => return text.replace("\r\n", "\n"),
+        let cause = match files::read_prose(&path) {
+            Ok(Some(text)) => return text,
             Ok(None) if is_named => "there is no such file".to_owned(),
             Ok(None) => continue,
             Err(error) => error.to_string(),

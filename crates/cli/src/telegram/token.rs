@@ -50,9 +50,14 @@ pub(super) fn obtain(in_use: Option<&Secret>, terminal: &mut Terminal) -> Result
 fn piped(patience: Duration) -> String {
     let (sender, lines) = mpsc::channel();
     thread::spawn(move || {
-        let lines = io::stdin().lock().take(MAX_LINE_BYTES).split(b'\n').map_while(Result::ok);
-        let mut lines = lines.map(|line| text::decode(&line).trim_end_matches('\u{fffd}').trim().to_owned());
-        sender.send(lines.find(|line| !line.is_empty()).unwrap_or_default())
+        let (mut input, mut bytes) = (io::stdin().lock().take(MAX_LINE_BYTES), Vec::new());
+        // The writer may keep the pipe open. In UTF-16, a line end may have come by half.
+        let first = |bytes: &[u8]| {
+            let text = text::decode(bytes).replace('\u{fffd}', "");
+            text.split(['\n', '\r']).map(str::trim).find(|line| !line.is_empty()).map(str::to_owned)
+        };
+        while first(&bytes).is_none() && input.read_until(b'\n', &mut bytes).is_ok_and(|length| length > 0) {}
+        sender.send(first(&bytes).unwrap_or_default())
     });
     lines.recv_timeout(patience).unwrap_or_default()
 }

@@ -82,7 +82,10 @@ mod tests {
         let backup = file.back_up()?.unwrap();
         file.save()?;
         assert_eq!(fs::read(backup)?, bytes.as_ref());
-        Ok((fs::read_to_string(&file.path)?, read(&ConfigFile::open(&environment)?).1))
+        Ok((
+            followthrough_transcript::text::decode(&fs::read(&file.path)?).into_owned(),
+            read(&ConfigFile::open(&environment)?).1,
+        ))
     }
 
     #[test]

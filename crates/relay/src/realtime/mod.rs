@@ -8,5 +8,6 @@ mod hub;
 mod socket;
 
 pub use feed::Feed;
+pub use frame::{Frame, Version};
 pub use hub::Hub;
 pub use socket::upgrade;

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use sqlx::AssertSqlSafe;
 use uuid::Uuid;
 
-use self::query::Selection;
+pub use self::query::Selection;
 use crate::Relay;
 use crate::http::{Fields, Refusal, Subscriber, within};
 use crate::row::{self, Table};

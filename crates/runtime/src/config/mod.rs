@@ -8,6 +8,7 @@ mod variables;
 
 use std::path::{Path, PathBuf};
 
+use followthrough_transcript::text;
 pub use options::*;
 pub(crate) use originals::claude_code_base;
 pub use originals::{is_tts_off, opencode_base, tts_file};
@@ -39,9 +40,9 @@ impl ProjectFile {
         Some(path.parent()?.canonicalize().ok()?.join(PROJECT_FILE))
     }
 
-    /// What trust is tied to.
+    /// What trust is tied to. It outlasts a checkout that converts the line ends.
     pub fn digest(&self) -> String {
-        crate::text::sha256(&self.text)
+        crate::text::sha256(text::unix_lines(&self.text).as_bytes())
     }
 }
 

@@ -1,7 +1,5 @@
 //! `/followthrough wrong`: withdraws a finding, and keeps the stop as a labelled case for `followthrough eval`.
 
-use std::fs::OpenOptions;
-use std::io::Write;
 use std::path::PathBuf;
 
 use followthrough_judge::{Basis, Decision};
@@ -10,7 +8,7 @@ use followthrough_transcript::case::Case;
 use super::report;
 use super::stop::Stop;
 use crate::store::Record;
-use crate::{Error, Result, Runtime, secrets};
+use crate::{Error, Result, Runtime, files, secrets};
 
 const FLAGGED_STOP: &str = "flagged_stop";
 const LABELLED_STOP_ID: &str = "labelled_stop_id";
@@ -55,10 +53,7 @@ fn label(runtime: &Runtime, session: &str, case: Case, expect: Decision) -> Resu
             why: Some("marked with /followthrough wrong".to_owned()),
             ..case
         };
-        // The leading newline keeps this case apart from a line that a crash has torn.
-        let line = format!("\n{}\n", secrets::abridged_json(&case)?);
-        let file = OpenOptions::new().create(true).append(true).open(&path);
-        file.and_then(|mut file| file.write_all(line.as_bytes())).map_err(Error::file(&path))?;
+        files::append_line(&path, &secrets::abridged_json(&case)?).map_err(Error::file(&path))?;
         store.keep(session, LABELLED_STOP_ID, &case.id, runtime.host.now())?;
     }
     Ok(path)

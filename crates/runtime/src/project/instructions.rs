@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use followthrough_transcript::{Action, Step, Turn};
+use followthrough_transcript::{Action, Step, Turn, text};
 
 use super::up_to_root;
 use crate::files::read_optional;
@@ -58,7 +58,8 @@ fn skill_file(environment: &Environment, directory: &Path, name: &str) -> Option
     let files = SKILL_FOLDERS.map(|folder| format!("{folder}/{name}/SKILL.md"));
     let files = files.each_ref().map(String::as_str);
     let in_project = up_to_root(directory).find_map(|parent| first_text(parent, &files));
-    in_project.or_else(|| files.iter().find_map(|file| read_optional(&environment.home().join(file))))
+    in_project
+        .or_else(|| files.iter().find_map(|file| Some(text::prose(&read_optional(&environment.home().join(file))?))))
 }
 
 fn first_text(directory: &Path, names: &[&str]) -> Option<String> {
@@ -70,6 +71,6 @@ fn first_text(directory: &Path, names: &[&str]) -> Option<String> {
     let paths = names.iter().map(|name| directory.join(name)).filter(|path| path.exists() && stays_inside(path));
     paths
         .filter_map(|path| read_optional(&path))
-        .map(|text| text.replace("\r\n", "\n"))
+        .map(|content| text::prose(&content))
         .find(|text| !text.trim().is_empty())
 }

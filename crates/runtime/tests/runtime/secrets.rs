@@ -16,6 +16,7 @@ fn each_shape_of_secret_is_removed() {
         (format!("-H 'Authorization: Bearer {filler}'"), "-H 'Authorization: Bearer [redacted]'"),
         ("DB_PASSWORD=hunter22 npm test".to_owned(), "DB_PASSWORD=[redacted] npm test"),
         (r#"{"apiKey": "abcdef12"}"#.to_owned(), r#"{"apiKey": "[redacted]"}"#),
+        ("**Password:** hunter22, **token**: abcdef12".to_owned(), "**Password:** [redacted], **token**: [redacted]"),
         ("login --token abcdef12".to_owned(), "login --token [redacted]"),
         (format!("-----BEGIN RSA {0}-----\n{filler}\n-----END RSA {0}----- ok", "PRIVATE KEY"), "[redacted] ok"),
     ] {

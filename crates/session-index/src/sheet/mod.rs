@@ -125,8 +125,11 @@ impl Sheet {
         if before.as_ref() == Some(&after) {
             return Ok(Some(rows));
         }
-        files::prune(&self.folder, 0, |name| name.starts_with(TEMPORARY_PREFIX))?;
-        let mut file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(&self.folder)?;
+        // A link into someone's dotfiles stays a link.
+        let real = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let folder = real.parent().unwrap_or(&self.folder);
+        files::prune(folder, 0, |name| name.starts_with(TEMPORARY_PREFIX))?;
+        let mut file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(folder)?;
         file.write_all(after.as_bytes())?;
         file.as_file().sync_data()?;
         if !lock.is_held() || files::read_text(&self.path)? != before {
@@ -137,7 +140,7 @@ impl Sheet {
             files::create(&copy, &fs::read(&self.path)?)?;
             crate::log(&self.environment, &format!("what is not part of a row is kept in {}", copy.display()));
         }
-        file.persist(&self.path)?;
+        file.persist(&real)?;
         Ok(Some(rows))
     }
 }

@@ -29,7 +29,8 @@ pub fn parse(text: &str) -> Option<Contents> {
     let (comments, records): (Vec<_>, Vec<_>) =
         layout.records(&lines).into_iter().partition(|record| layout.is_comment(record));
     // One is the warning, ours or the original plugin's.
-    let has_notes = comments.iter().filter(|comment| comment.contains('#')).count() > 1;
+    let notes: Vec<_> = comments.iter().filter(|comment| comment.contains('#')).collect();
+    let has_notes = notes.len() > 1 || notes.iter().any(|note| !note.to_lowercase().contains("untrusted"));
     let mut contents = Contents { rows: Vec::new(), has_strays: has_notes };
     for record in &records {
         let cells = layout.cells(record);

@@ -71,13 +71,13 @@ fn a_file_that_a_spreadsheet_saved_reads_like_a_clean_one() {
     let wrapped =
         r#""ses_a,/work/café,2026-03-14T09:30:00Z,""Fix login. Said """"done"""", then tested";" all pass.""""#;
     for text in [
-        format!("id,folder,date,recap\r\n# note,,,\r\n{first}\r\n,,,\r\n{second}"),
-        format!("id,folder,date,recap\r# note\r{first}\r{second}\r"),
-        format!("sep=;\nid;folder;date;recap\n\"# one; two\";;;\n{}\n;;;\n", with(";")),
-        format!("ID\t Folder\tDate\tRecap\t\n# a 5\" disk\t\t\t\n{}", with("\t")),
-        format!("\"id\",\"folder\",\"date\",\"recap\"\n\"# note\",\"\"\n{first},,\n{second},,\n"),
-        format!("id,folder,date,recap;\n# one; two\n{wrapped}\n{second};\n"),
-        format!("id,folder,date,recap\n{}\n{second}\n# sorted last", first.replace(". Said", ".\r\nSaid")),
+        format!("id,folder,date,recap\r\n# untrusted,,,\r\n{first}\r\n,,,\r\n{second}"),
+        format!("id,folder,date,recap\r# untrusted\r{first}\r{second}\r"),
+        format!("sep=;\nid;folder;date;recap\n\"# untrusted; two\";;;\n{}\n;;;\n", with(";")),
+        format!("ID\t Folder\tDate\tRecap\t\n# untrusted 5\" disk\t\t\t\n{}", with("\t")),
+        format!("\"id\",\"folder\",\"date\",\"recap\"\n\"# untrusted\",\"\"\n{first},,\n{second},,\n"),
+        format!("id,folder,date,recap;\n# untrusted; two\n{wrapped}\n{second};\n"),
+        format!("id,folder,date,recap\n{}\n{second}\n# untrusted", first.replace(". Said", ".\r\nSaid")),
         format!("{first}\n{second}\n"),
     ] {
         let contents = parse(&text).unwrap();
@@ -93,9 +93,10 @@ fn columns_go_by_name_and_what_is_not_a_row_is_noticed() {
     let contents = parse("My sessions\nid,folder,date,recap\nses_a,/a,,\"Torn\nses_b,/b,,One, two\nses_c,/c").unwrap();
     assert_eq!(contents.rows.iter().map(|row| &*row.recap).collect::<Vec<_>>(), ["Torn", "One, two", ""]);
     assert!(contents.has_strays);
-    let contents = parse("recap,id,date,folder\n# Warning\n#12 is fixed,ses_a,2026-03-14T09:30:00Z,/a\n").unwrap();
+    let contents = parse("recap,id,date,folder\n# Untrusted\n#12 is fixed,ses_a,2026-03-14T09:30:00Z,/a\n").unwrap();
     assert_eq!((contents.rows, contents.has_strays), (vec![Row::new("ses_a", "/a", TIME, "#12 is fixed")], false));
-    assert!(parse("id,folder,date,recap\n# Warning\n# My own note\n").unwrap().has_strays);
+    assert!(parse("id,folder,date,recap\n# Untrusted\n# My own note\n").unwrap().has_strays);
+    assert!(parse("id,folder,date,recap\n# My own note\n").unwrap().has_strays);
     assert_eq!(parse("name,age\nAda,36\n"), None);
     assert_eq!(parse("\n# only a note\n").unwrap().rows, []);
 }

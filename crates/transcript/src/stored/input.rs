@@ -5,7 +5,8 @@ use std::io::{BufRead, BufReader, Cursor, Read, Take};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::{MAX_BYTES, StoredError};
+use super::{MAX_BYTES, MAX_VALUES, StoredError};
+use crate::text;
 
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 const BUFFER_BYTES: usize = 64 << 10;
@@ -40,19 +41,72 @@ impl<'a> Input<'a> {
         self.line_number
     }
 
-    /// Appends the next line with its newline, and returns whether there was one.
+    /// Appends the next line, with `\n` for whatever ended it, and returns whether there was one.
     pub fn append_line(&mut self, bytes: &mut Vec<u8>) -> Result<bool, StoredError> {
-        let length = self.reader.read_until(b'\n', bytes)?;
+        let start = bytes.len();
+        loop {
+            let buffer = self.reader.fill_buf()?;
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
+            let length = end.map_or(buffer.len(), |end| end + 1);
+            bytes.extend_from_slice(&buffer[..length]);
+            self.reader.consume(length);
+            if end.is_some() || length == 0 {
+                break;
+            }
+        }
+        if let Some(last @ b'\r') = bytes[start..].last_mut() {
+            *last = b'\n';
+            if self.reader.fill_buf()?.starts_with(b"\n") {
+                self.reader.consume(1);
+            }
+        }
         self.line_number += 1;
-        self.check_size().map(|()| length > 0)
+        self.check_size(&bytes[start..]).map(|()| bytes.len() > start)
     }
 
-    pub fn append_rest(&mut self, bytes: &mut Vec<u8>) -> Result<(), StoredError> {
-        self.reader.read_to_end(bytes)?;
-        self.check_size()
+    /// The text of `bytes` and of all that follows them.
+    pub fn finish(mut self, mut bytes: Vec<u8>) -> Result<String, StoredError> {
+        self.reader.read_to_end(&mut bytes)?;
+        self.check_size(&bytes)?;
+        Ok(text::without_bare_returns(&text::decode(&bytes)).into_owned())
     }
 
-    fn check_size(&self) -> Result<(), StoredError> {
-        if self.reader.limit() == 0 { Err(StoredError::TooLarge) } else { Ok(()) }
+    fn check_size(&self, json: &[u8]) -> Result<(), StoredError> {
+        if self.reader.limit() == 0 {
+            Err(StoredError::TooLarge)
+        } else if has_too_many_values(json) {
+            Err(StoredError::TooManyValues)
+        } else {
+            Ok(())
+        }
     }
+}
+
+/// A parsed value takes up to 200 times the bytes that spell it, so a limit on bytes alone does not bound memory.
+fn has_too_many_values(json: &[u8]) -> bool {
+    if json.len() <= MAX_VALUES {
+        return false;
+    }
+    let (mut count, mut rest) = (0, json);
+    while let [first, after @ ..] = rest
+        && count <= MAX_VALUES
+    {
+        count += usize::from(!first.is_ascii_whitespace() && !b",:]}".contains(first));
+        rest = match first {
+            b'"' => after_string(after),
+            b'0'..=b'9' | b'a'..=b'z' => &after[after.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()..],
+            _ => after,
+        };
+    }
+    count > MAX_VALUES
+}
+
+fn after_string(mut inside: &[u8]) -> &[u8] {
+    while let Some(at) = memchr::memchr2(b'"', b'\\', inside) {
+        if inside[at] == b'"' {
+            return &inside[at + 1..];
+        }
+        inside = inside.get(at + 2..).unwrap_or_default();
+    }
+    &[]
 }

@@ -87,7 +87,7 @@ fn save(path: &Path, is_on: bool, mode: Option<SpeechMode>) -> Result<()> {
     let write = || {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let permissions = fs::metadata(path).map(|metadata| metadata.permissions());
-        files::replace(path, &text)?;
+        files::rewrite(path, &text)?;
         permissions.map_or(Ok(()), |permissions| fs::set_permissions(path, permissions))
     };
     write().map_err(|error| refusal(error.to_string()))
@@ -189,7 +189,7 @@ mod tests {
         #[cfg(not(unix))]
         let real = fs::rename(real, &file).map(|()| file).unwrap();
         assert!(run(&workspace, "toggle").starts_with("Speech is off"));
-        assert_eq!(fs::read_to_string(real).unwrap(), content("  \"enabled\": false,\r\n"));
+        assert_eq!(fs::read_to_string(real).unwrap(), format!("\u{feff}{}", content("  \"enabled\": false,\r\n")));
     }
 
     #[test]
