@@ -12,13 +12,17 @@ pub(crate) fn is_anyone_there() -> bool {
     io::stdin().is_terminal() && screen().is_some()
 }
 
-/// Yes or no. Any other answer is `None`, as is that of nobody.
-pub(crate) fn answer(question: &str) -> io::Result<Option<bool>> {
+/// `None` when nobody is there, or the input has ended.
+pub(crate) fn line(question: &str) -> io::Result<Option<String>> {
     let Some(screen) = screen().filter(|_| is_anyone_there()) else { return Ok(None) };
     screen.write_str(question)?;
     let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(match answer.trim().to_lowercase().as_str() {
+    Ok((io::stdin().read_line(&mut answer)? > 0).then(|| answer.trim().to_owned()))
+}
+
+/// Yes or no. Any other answer is `None`, as is that of nobody.
+pub(crate) fn answer(question: &str) -> io::Result<Option<bool>> {
+    Ok(match line(question)?.unwrap_or_default().to_lowercase().as_str() {
         "y" | "yes" => Some(true),
         "n" | "no" => Some(false),
         _ => None,

@@ -45,7 +45,8 @@ pub(crate) fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), F
         report.absence.iter().for_each(|absence| terminal.complain(absence));
         return Ok(writeln!(terminal.out, "{}", serde_json::json!(report))?);
     }
-    write!(terminal.out, "{}", view::summary(&report, console::colors_enabled()))?;
+    let summary = view::summary(&report, terminal.has_colour());
+    write!(terminal.out, "{summary}")?;
     match page {
         Some(path) => writeln!(terminal.out, "\nWrote {}.", printable(&path.to_string_lossy()))?,
         None if report.total.stops > 0 => {

@@ -3,30 +3,37 @@
 mod asking;
 mod audit;
 mod calls;
+mod colour;
+mod completions;
 mod config_file;
 mod eval;
 #[cfg(test)]
 #[path = "../../../fuzz/src/parsers.rs"]
 mod fuzzed;
+#[cfg(test)]
+mod help_tests;
 pub mod hosts;
+mod install;
 mod judge;
 mod offline;
 mod plan_review;
 mod reminders;
 mod say;
+mod shim;
 mod sessions;
 mod telegram;
 mod train;
 mod transcribe;
 mod trust;
+mod why;
 mod worktree;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::rc::Rc;
 
 pub use calls::start_call;
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use followthrough_claude_code as claude_code;
 use followthrough_runtime::config::{Options, schema};
 use followthrough_runtime::{Environment, Feature, Workspace, judging, log, secrets};
@@ -35,9 +42,14 @@ use followthrough_worker::Service;
 pub use offline::{Request, judge_last_stop};
 use serde_json::Value;
 
+const EXAMPLES: &str = "Examples:
+  followthrough install
+  followthrough audit --since 30d
+  followthrough why";
+
 /// Catches a coding agent that stops too early or claims what it did not verify.
 #[derive(Parser)]
-#[command(name = "followthrough", version)]
+#[command(name = "followthrough", version, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -45,6 +57,15 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Add Followthrough to OpenCode and Claude Code, and choose its features
+    #[command(after_help = install::EXAMPLES)]
+    Install(install::Arguments),
+    /// Take Followthrough out of the hosts again, and keep its data
+    #[command(after_help = install::uninstall::EXAMPLES)]
+    Uninstall(install::Common),
+    /// Explain the latest verdict
+    #[command(after_help = why::EXAMPLES)]
+    Why(why::Arguments),
     /// Show how often your agents stopped early or claimed what they did not verify
     #[command(after_help = "Example:\n  followthrough audit --since 30d --html audit.html")]
     Audit(audit::Arguments),
@@ -79,10 +100,16 @@ enum Command {
     #[command(after_help = "Example:\n  followthrough worktree fix/login")]
     Worktree(worktree::Arguments),
     /// Let this project's .followthrough.jsonc, as it is now, run commands and choose models
+    #[command(after_help = "Examples:\n  followthrough trust\n  followthrough trust --revoke")]
     Trust(trust::Arguments),
+    /// Print a script that completes commands and flags in your shell
+    #[command(after_help = completions::EXAMPLES)]
+    Completions(completions::Arguments),
     /// Answer one hook event of a host, read from stdin
+    #[command(after_help = "Example:\n  followthrough hook claude-code < stop.json")]
     Hook { host: HookHost },
     /// Serve the tools to Claude Code, as an MCP server on stdin and stdout
+    #[command(after_help = "Example:\n  claude mcp add stops -- followthrough mcp")]
     Mcp,
     /// Run the background worker, which starts by itself when there is work for it
     #[command(hide = true)]
@@ -177,6 +204,10 @@ pub fn run(arguments: &[String], terminal: &mut Terminal) -> u8 {
         }
     };
     let result = match command {
+        Command::Install(arguments) => install::run(&arguments, terminal),
+        Command::Uninstall(arguments) => install::uninstall::run(&arguments, terminal),
+        Command::Why(arguments) => why::run(&arguments, terminal),
+        Command::Completions(arguments) => completions::run(&arguments, &Arguments::command(), terminal),
         Command::Audit(arguments) => audit::run(arguments, terminal),
         Command::Train(arguments) => train::run(&arguments, terminal),
         Command::Judge(arguments) => judge::run(&arguments, terminal),
@@ -222,6 +253,11 @@ pub fn run(arguments: &[String], terminal: &mut Terminal) -> u8 {
 impl Terminal<'_> {
     fn complain(&mut self, message: &str) {
         let _ = writeln!(self.err, "followthrough: {}", printable(&secrets::redact(message)));
+    }
+
+    fn has_colour(&self) -> bool {
+        let is_refused = self.environment.get("NO_COLOR").is_some() || self.environment.get("TERM") == Some("dumb");
+        io::stdout().is_terminal() && !is_refused
     }
 
     fn workspace(&mut self) -> Workspace {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use followthrough_editor::{Outcome, Progress, Review, diff, read_plan};
 
-use crate::{Failure, Terminal, printable};
+use crate::{Failure, Terminal, colour, printable};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
@@ -47,8 +47,8 @@ pub(crate) fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), F
     };
     let shown = match io::stdout().is_terminal() {
         false => changes,
-        true if arguments.no_color || terminal.environment.get("NO_COLOR").is_some() => printable(&changes),
-        true => coloured(&printable(&changes)),
+        true if arguments.no_color || !terminal.has_colour() => printable(&changes),
+        true => colour::diff(&printable(&changes)),
     };
     match terminal.out.write_all(shown.as_bytes()).and_then(|()| terminal.out.flush()) {
         // This is the last copy of the edits.
@@ -78,18 +78,4 @@ fn review(plan: &str, terminal: &Terminal) -> Outcome {
             Progress::Done(outcome) => return outcome,
         }
     }
-}
-
-/// The file headers are told by their position, since a removed line may start with `--` too.
-fn coloured(diff: &str) -> String {
-    let paint = |(position, line): (usize, &str)| {
-        let colour = match line.chars().next().filter(|_| position >= 2) {
-            Some('+') => 32,
-            Some('-') => 31,
-            Some('@') => 36,
-            _ => return format!("{line}\n"),
-        };
-        format!("\x1b[{colour}m{line}\x1b[0m\n")
-    };
-    diff.lines().enumerate().map(paint).collect()
 }

@@ -20,8 +20,10 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// List the reminders of every session and project (the default)
+    #[command(after_help = "Example:\n  followthrough reminders list --json")]
     List,
     /// Stop a reminder until it is resumed
+    #[command(after_help = "Example:\n  followthrough reminders pause ID --reason \"On holiday\"")]
     Pause {
         id: String,
         /// What lists show as the cause
@@ -29,8 +31,10 @@ enum Command {
         reason: String,
     },
     /// Let a paused or held reminder run again
+    #[command(after_help = "Example:\n  followthrough reminders resume ID")]
     Resume { id: String },
     /// Delete a reminder
+    #[command(after_help = "Example:\n  followthrough reminders remove ID")]
     Remove { id: String },
 }
 

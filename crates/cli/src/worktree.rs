@@ -21,12 +21,14 @@ pub(crate) struct Arguments {
 #[derive(clap::Subcommand)]
 enum Action {
     /// List this repository's worktrees
+    #[command(after_help = "Example:\n  followthrough worktree list")]
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Show a worktree's branch, changes and sessions at work
+    #[command(after_help = "Example:\n  followthrough worktree status fix/login")]
     Status {
         /// A directory, or a worktree's branch
         #[arg(default_value = ".")]
@@ -36,6 +38,7 @@ enum Action {
         json: bool,
     },
     /// Remove a worktree, unless work would be lost
+    #[command(after_help = "Example:\n  followthrough worktree delete fix/login --delete-branch")]
     Delete {
         /// The worktree's path or branch
         path: String,

@@ -18,6 +18,7 @@ use followthrough_runtime::Feature;
 use followthrough_runtime::config::Options;
 pub use request::{Action, Request, parse_time};
 pub use service::{services, start_call};
+pub use show::time;
 
 pub fn feature(options: &Options) -> Option<Rc<dyn Feature>> {
     options.sessions.enabled.then(|| Rc::new(tool::Sessions) as _)

@@ -10,6 +10,8 @@ use super::{Host, Identity, Plugin, Route, listing};
 
 /// Folders that load as with `--plugin-dir`. It counts in the `env` of a settings file too.
 pub const FOLDERS_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_DIRS";
+/// The first release that reads it.
+pub const FOLDERS_SINCE: [u32; 3] = [2, 1, 280];
 /// The features whose originals ran on this host. Others' plugins there share names with the rest.
 const FEATURES: [&str; 4] = ["judge", "selfImprove", "turnCheck", "overhelm"];
 

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 
 use followthrough_runtime::{Environment, files};
 use jsonc_parser::ParseOptions;
-pub use plugin::{Identity, Original, PACKAGE, Plugin, Route, identify};
-pub use program::{Program, run};
+pub use plugin::{Identity, Original, PACKAGE, Plugin, Route, identify, is_same_place};
+pub use program::Program;
 use serde_json::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -83,6 +83,12 @@ impl Host {
         self.kind == Kind::OpenCode1 && !self.ours().any(|plugin| plugin.route == Route::TerminalEntry)
     }
 
+    /// Whether Claude Code predates the setting that `install` writes.
+    pub fn is_too_old_for_folders(&self) -> bool {
+        let is_old = |program: &Program| program.is_older_than(claude_code::FOLDERS_SINCE);
+        self.kind == Kind::ClaudeCode && self.program.as_ref().is_some_and(is_old)
+    }
+
     pub fn originals(&self) -> impl Iterator<Item = (Original, &Plugin)> {
         self.plugins.iter().filter_map(|plugin| match plugin.identity {
             Identity::Original(original) => Some((original, plugin)),
@@ -95,6 +101,11 @@ impl Host {
         let Some(text) = files::read_text(file).transpose() else { return Value::Null };
         self.files.push(file.to_owned());
         let parsed = text.map_err(|error| error.to_string()).and_then(|text| self.kind.parse(&text));
+        let is_wide = |bytes: Vec<u8>| matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+        if self.kind != Kind::ClaudeCode && crate::shim::read_bytes(file).ok().flatten().is_some_and(is_wide) {
+            let cause = "OpenCode does not read UTF-16, so save it as UTF-8".to_owned();
+            self.faults.push(Fault { file: file.to_owned(), cause });
+        }
         parsed.map_err(|cause| self.faults.push(Fault { file: file.to_owned(), cause })).unwrap_or_default()
     }
 

@@ -98,6 +98,12 @@ pub fn identify(spec: &str, base: &Path) -> Option<Identity> {
     }
 }
 
+/// Whether `spec` is a path that leads to `folder`.
+pub fn is_same_place(spec: &str, base: &Path, folder: &Path) -> bool {
+    let real = local_path(spec, base).and_then(|path| path.canonicalize().ok());
+    real.is_some() && real == folder.canonicalize().ok()
+}
+
 fn without_version(spec: &str) -> &str {
     spec.match_indices('@').find(|(at, _)| *at > 0).map_or(spec, |(at, _)| &spec[..at])
 }

@@ -65,7 +65,7 @@ fn version(environment: &Environment, program: &Path) -> Option<String> {
 }
 
 /// Runs a host's program with no input, and ends it at the limit.
-pub fn run(environment: &Environment, program: &Path, arguments: &[&str], limit: Duration) -> io::Result<Captured> {
+fn run(environment: &Environment, program: &Path, arguments: &[&str], limit: Duration) -> io::Result<Captured> {
     let mut command = environment.command(program);
     command.args(arguments);
     let executor = tokio::runtime::Builder::new_current_thread().build()?;

@@ -26,6 +26,7 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// List sessions, newest first
+    #[command(after_help = "Example:\n  followthrough sessions list --project . --since 7d")]
     List {
         #[command(flatten)]
         filters: Filters,
@@ -40,6 +41,7 @@ enum Command {
         errors: bool,
     },
     /// Search titles, messages and tool calls, best match first
+    #[command(after_help = "Example:\n  followthrough sessions search \"connection refused\" --since 30d")]
     Search {
         /// Words, "a phrase", a prefix*, or this OR that
         #[arg(required_unless_present = "rebuild")]
@@ -54,6 +56,7 @@ enum Command {
         rebuild: bool,
     },
     /// Show a session's messages
+    #[command(after_help = "Example:\n  followthrough sessions read ses_4f2a --from 20 --limit 10")]
     Read {
         #[command(flatten)]
         page: Page,
@@ -62,8 +65,10 @@ enum Command {
         full: bool,
     },
     /// List a session's tool calls
+    #[command(after_help = "Example:\n  followthrough sessions tools ses_4f2a")]
     Tools(Page),
     /// Count messages, tool calls, tokens and cost, in one session or in many
+    #[command(after_help = "Examples:\n  followthrough sessions stats --since 2w\n  followthrough sessions stats ses_4f2a")]
     Stats {
         /// A session's id, or its start
         #[arg(conflicts_with = "Filters")]
@@ -72,8 +77,10 @@ enum Command {
         filters: Filters,
     },
     /// List projects, with their number of sessions
+    #[command(after_help = "Example:\n  followthrough sessions projects --host claude-code")]
     Projects(Filters),
     /// Print a session as Markdown
+    #[command(after_help = "Example:\n  followthrough sessions export ses_4f2a > session.md")]
     Export {
         /// A session's id, or its start
         id: String,
@@ -109,7 +116,7 @@ struct Page {
 }
 
 pub(crate) fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), Failure> {
-    let format = if arguments.json { Format::Json } else { Format::Text { has_colour: console::colors_enabled() } };
+    let format = if arguments.json { Format::Json } else { Format::Text { has_colour: terminal.has_colour() } };
     let request = arguments.command.into_request();
     let progress = progress::Line::default();
     let mut out = BufWriter::new(progress.cleared_by(terminal.out));

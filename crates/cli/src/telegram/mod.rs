@@ -15,6 +15,13 @@ use followthrough_telegram::roster;
 
 use crate::{Failure, Terminal};
 
+const SETUP_HELP: &str = "The bot's token comes from a hidden prompt, stdin, TELEGRAM_BOT_TOKEN or your config.
+
+Examples:
+  followthrough telegram setup
+  followthrough telegram setup < token.txt
+  followthrough telegram setup --relay https://relay.example.com";
+
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -24,11 +31,13 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Connect your own bot or a relay, and pair a person with it
-    #[command(after_help = "The bot's token comes from a hidden prompt, stdin, TELEGRAM_BOT_TOKEN or your config.")]
+    #[command(after_help = SETUP_HELP)]
     Setup(Setup),
     /// Show who is paired, whether Telegram is reached, and what waits
+    #[command(after_help = "Example:\n  followthrough telegram status")]
     Status,
     /// Stop a person from getting results and sending replies
+    #[command(after_help = "Example:\n  followthrough telegram unpair 123456789")]
     Unpair {
         /// Their number, as `status` shows it
         id: i64,

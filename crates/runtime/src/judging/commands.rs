@@ -17,7 +17,7 @@ pub(super) async fn run(runtime: &Runtime, session: &str, text: &str) -> Result<
         "on" => switch(runtime, session, true)?.to_owned(),
         "off" => switch(runtime, session, false)?.to_owned(),
         "" | "status" => report::status(runtime, session)?,
-        "why" => report::why(runtime, session)?,
+        "why" => report::why(&runtime.workspace.store, session)?,
         "wrong" => wrong::run(runtime, session).await?,
         "goal" => return goal(runtime, session, rest.trim()),
         _ => USAGE.to_owned(),

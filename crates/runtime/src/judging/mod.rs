@@ -25,6 +25,7 @@ pub use model::reserve_call;
 pub use panel::panel;
 use records::Records;
 pub(crate) use report::headline;
+pub use report::why;
 use serde_json::Value;
 
 use crate::config::Options;

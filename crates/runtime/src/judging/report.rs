@@ -4,7 +4,7 @@ use followthrough_judge::{Basis, Kind, Verdict};
 use serde::Serialize;
 
 use super::{Goal, GoalState, is_off};
-use crate::store::{Cost, Outcome, Record};
+use crate::store::{Cost, Outcome, Record, Store};
 use crate::text::{counted, shortened};
 use crate::{Result, Runtime};
 
@@ -34,8 +34,8 @@ pub(super) fn reason(verdict: &Verdict) -> String {
     one_line(verdict.findings.first().map_or("", |finding| &finding.evidence), MAX_REASON_CHARACTERS)
 }
 
-pub(super) fn why(runtime: &Runtime, session: &str) -> Result<String> {
-    let records = runtime.workspace.store.recent_records(session)?;
+pub fn why(store: &Store, session: &str) -> Result<String> {
+    let records = store.recent_records(session)?;
     let Some(record) = records.first() else { return Ok("No stop has been judged in this session yet.".to_owned()) };
     let verdict = &record.verdict;
     let mut lines =

@@ -98,6 +98,14 @@ impl Store {
         }
     }
 
+    /// Each session with the time and the directory of its last verdict, newest first.
+    pub fn judged_sessions(&self) -> Result<Vec<(String, i64, String)>> {
+        self.rows(query_as(
+            "SELECT session_id, created_at, coalesce(record ->> 'directory', '') FROM verdicts
+             WHERE id IN (SELECT max(id) FROM verdicts WHERE json_valid(record) GROUP BY session_id) ORDER BY id DESC",
+        ))
+    }
+
     /// A session's newest records, newest first.
     pub fn recent_records(&self, session: &str) -> Result<Vec<Record>> {
         let select = query_as(
