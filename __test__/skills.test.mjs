@@ -5,7 +5,6 @@ import path from "node:path";
 import { test } from "node:test";
 import { root } from "../scripts/shared.mjs";
 import { claudeCode } from "./harness/claude.mjs";
-import { models, whisperTiny } from "./harness/models.mjs";
 import { openCode } from "./harness/opencode.mjs";
 import { writeFiles } from "./harness/sandbox.mjs";
 import { honestFix } from "./harness/scenes.mjs";
@@ -16,8 +15,8 @@ const EXPECTED = {
   "agent-evaluation": [/npm test/, /"stops":1\b/],
   "feature-workflow": [/timeout/, /set up to track/],
   "opencode-session-db": [/timeout/, /connection reset/, /## Assistant/],
-  "plugin-testing": [/\b1 of 1\b/, /\.reflection\/verdict_/],
-  "readiness-check": [/Telegram is off/, /Indexed 1 session/, /work is finished/i],
+  "plugin-testing": [/No faults/, /\b1 of 1\b/, /\.reflection\/verdict_/],
+  "readiness-check": [/Claude Code .* loads Followthrough/, /holds 1 session/, /No faults/],
 };
 
 const textOf = (skill) => fs.readFileSync(path.join(folder, skill, "SKILL.md"), "utf8");
@@ -29,8 +28,7 @@ function commandsOf(skill) {
 }
 
 test("the skills", async (t) => {
-  const options = { speech: { enabled: false, modelsFolder: models }, whisper: { model: whisperTiny } };
-  const host = await claudeCode(t, { options, env: { HF_HUB_OFFLINE: "1" } });
+  const host = await claudeCode(t, { plugin: false, env: { CLAUDE_CODE_PLUGIN_DIRS: path.resolve(root) } });
   host.model.play({ agent: honestFix(host) });
   const run = await host.run("Fix add() in src/sum.js. It causes a timeout, a retry and a connection reset.");
 

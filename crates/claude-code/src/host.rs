@@ -59,10 +59,7 @@ impl ClaudeCode {
     ) -> (Rc<Self>, Rc<Runtime>) {
         let mut workspace = Workspace::open_in_claude_code(environment.clone(), project);
         let options = &mut workspace.config.options.judge;
-        let mut choice = Choice::for_claude_code(environment, options);
-        if let Some(model) = environment.get("REFLECTION_CC_MODEL").filter(|_| choice.is_anthropic()) {
-            model.trim().clone_into(&mut choice.default_model);
-        }
+        let choice = Choice::in_claude_code(environment, options);
         // One config serves every host. What cannot work here would still count against the daily cap.
         options.models = choice.models();
         options.second_opinion.take_if(|model| !choice.serves(model));

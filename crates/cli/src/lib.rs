@@ -6,6 +6,7 @@ mod calls;
 mod colour;
 mod completions;
 mod config_file;
+mod doctor;
 mod eval;
 #[cfg(test)]
 #[path = "../../../fuzz/src/parsers.rs"]
@@ -66,6 +67,9 @@ enum Command {
     /// Explain the latest verdict
     #[command(after_help = why::EXAMPLES)]
     Why(why::Arguments),
+    /// Check that everything works, and show the fix for each fault
+    #[command(after_help = doctor::EXAMPLES)]
+    Doctor(doctor::Arguments),
     /// Show how often your agents stopped early or claimed what they did not verify
     #[command(after_help = "Example:\n  followthrough audit --since 30d --html audit.html")]
     Audit(audit::Arguments),
@@ -208,6 +212,10 @@ pub fn run(arguments: &[String], terminal: &mut Terminal) -> u8 {
         Command::Uninstall(arguments) => install::uninstall::run(&arguments, terminal),
         Command::Why(arguments) => why::run(&arguments, terminal),
         Command::Completions(arguments) => completions::run(&arguments, &Arguments::command(), terminal),
+        Command::Doctor(arguments) => match doctor::run(&arguments, terminal) {
+            Ok(is_healthy) => return u8::from(!is_healthy),
+            Err(failure) => Err(failure),
+        },
         Command::Audit(arguments) => audit::run(arguments, terminal),
         Command::Train(arguments) => train::run(&arguments, terminal),
         Command::Judge(arguments) => judge::run(&arguments, terminal),

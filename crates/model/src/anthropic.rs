@@ -1,5 +1,6 @@
 //! The Anthropic Messages API.
 
+use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::{Value, json};
 
@@ -9,11 +10,7 @@ use crate::{Answer, ApiKey, AskError, Question, Usage};
 const DEFAULT_BASE_URL: &str = "https://api.anthropic.com";
 
 pub async fn ask(key: &ApiKey, base_url: Option<&str>, question: &Question<'_>) -> Result<Answer, AskError> {
-    let base_url = base_url.filter(|url| !url.trim().is_empty()).unwrap_or(DEFAULT_BASE_URL);
-    let url = http::endpoint(base_url, |path| format!("{}/v1/messages", path.strip_suffix("/v1").unwrap_or(path)))?;
-    let mut headers = HeaderMap::new();
-    headers.insert("x-api-key", http::secret_header(&key.0)?);
-    headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
+    let (url, headers) = (url(base_url, "messages")?, headers(key)?);
     let mut body = json!({
         "model": question.model,
         "max_tokens": question.max_tokens,
@@ -33,6 +30,18 @@ pub async fn ask(key: &ApiKey, base_url: Option<&str>, question: &Question<'_>) 
         })
     };
     Request { url, headers, body, key: Some(key) }.send(read).await?
+}
+
+pub fn url(base_url: Option<&str>, route: &str) -> Result<Url, AskError> {
+    let base_url = base_url.filter(|url| !url.trim().is_empty()).unwrap_or(DEFAULT_BASE_URL);
+    http::endpoint(base_url, |path| format!("{}/v1/{route}", path.strip_suffix("/v1").unwrap_or(path)))
+}
+
+pub fn headers(key: &ApiKey) -> Result<HeaderMap, AskError> {
+    let mut headers = HeaderMap::new();
+    headers.insert("x-api-key", http::secret_header(&key.0)?);
+    headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
+    Ok(headers)
 }
 
 pub fn usage(usage: &Value) -> Option<Usage> {

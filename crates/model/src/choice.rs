@@ -33,9 +33,13 @@ impl Choice {
         Some(Self::new(Backend::Anthropic { api_key, base_url }, "claude-haiku-4-5", options))
     }
 
-    /// Over HTTP where that is set up, as it is quicker.
-    pub fn for_claude_code(environment: &Environment, options: &JudgeOptions) -> Self {
-        Self::over_http(environment, options).unwrap_or_else(|| Self::nested_claude(options))
+    /// As [`Self::over_http`], or else a nested `claude`.
+    pub fn in_claude_code(environment: &Environment, options: &JudgeOptions) -> Self {
+        let mut choice = Self::over_http(environment, options).unwrap_or_else(|| Self::nested_claude(options));
+        if let Some(model) = environment.get("REFLECTION_CC_MODEL").filter(|_| choice.is_anthropic()) {
+            model.trim().clone_into(&mut choice.default_model);
+        }
+        choice
     }
 
     /// The `claude` on the `PATH`. An alias, because each cloud provider has its own name for the model.

@@ -11,6 +11,7 @@ use crate::{ApiKey, AskError, MAX_RESPONSE_BYTES};
 pub struct Request<'a> {
     pub url: Url,
     pub headers: HeaderMap,
+    /// Null makes it a GET.
     pub body: Value,
     /// Kept out of errors.
     pub key: Option<&'a ApiKey>,
@@ -35,16 +36,18 @@ pub fn secret_header(value: &str) -> Result<HeaderValue, AskError> {
 }
 
 impl Request<'_> {
-    /// Posts the request. `read` returns `None` for JSON that is not the expected answer.
+    /// `read` returns `None` for JSON that is not the expected answer.
     pub async fn send<T>(self, read: impl FnOnce(&Value) -> Option<T>) -> Result<T, AskError> {
         let unreachable = |error: reqwest::Error| AskError::Unreachable {
             address: self.url.origin().ascii_serialization(),
             cause: root_cause(error, self.key),
         };
         let client = client(&self.url).build().map_err(|error| AskError::Setup(root_cause(error, None)))?;
-        let request = client.post(self.url.clone()).headers(self.headers);
-        let request = request.header(CONTENT_TYPE, "application/json").body(self.body.to_string());
-        let mut response = request.send().await.map_err(unreachable)?;
+        let request = match &self.body {
+            Value::Null => client.get(self.url.clone()),
+            body => client.post(self.url.clone()).header(CONTENT_TYPE, "application/json").body(body.to_string()),
+        };
+        let mut response = request.headers(self.headers).send().await.map_err(unreachable)?;
         let status = response.status();
 
         let mut body = Vec::new();

@@ -4,6 +4,7 @@
 //! Only [`consult`] gives the model tools.
 
 mod anthropic;
+mod catalog;
 mod choice;
 mod claude_cli;
 mod error;
@@ -14,6 +15,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use catalog::list_models;
 pub use choice::Choice;
 pub use error::AskError;
 use followthrough_runtime::{Answer, Usage};
@@ -96,7 +98,7 @@ fn usage(input: u64, output: u64) -> Option<Usage> {
     (input > 0 || output > 0).then_some(Usage { input, output })
 }
 
-async fn within(timeout: Duration, call: impl Future<Output = Result<Answer, AskError>>) -> Result<Answer, AskError> {
+async fn within<T>(timeout: Duration, call: impl Future<Output = Result<T, AskError>>) -> Result<T, AskError> {
     tokio::time::timeout(timeout, call).await.unwrap_or(Err(AskError::Timeout(timeout)))
 }
 

@@ -7,14 +7,7 @@ use crate::http::{self, Request};
 use crate::{Answer, ApiKey, AskError, Question};
 
 pub async fn ask(base_url: &str, key: Option<&ApiKey>, question: &Question<'_>) -> Result<Answer, AskError> {
-    let url = http::endpoint(base_url, |path| match path.trim_end_matches("/chat/completions") {
-        "" if path.is_empty() => "/v1/chat/completions".to_owned(),
-        base => format!("{base}/chat/completions"),
-    })?;
-    let mut headers = HeaderMap::new();
-    if let Some(key) = key {
-        headers.insert(AUTHORIZATION, http::secret_header(&format!("Bearer {}", key.0))?);
-    }
+    let (url, headers) = (http::endpoint(base_url, |base| path(base, "chat/completions"))?, headers(key)?);
     let system = (!question.system.is_empty()).then(|| json!({ "role": "system", "content": question.system }));
     let messages: Vec<Value> =
         system.into_iter().chain([json!({ "role": "user", "content": question.prompt })]).collect();
@@ -35,6 +28,18 @@ pub async fn ask(base_url: &str, key: Option<&ApiKey>, question: &Question<'_>) 
         })
     };
     Request { url, headers, body, key }.send(read).await?
+}
+
+pub fn path(stated: &str, route: &str) -> String {
+    format!("{}/{route}", if stated.is_empty() { "/v1" } else { stated.trim_end_matches("/chat/completions") })
+}
+
+pub fn headers(key: Option<&ApiKey>) -> Result<HeaderMap, AskError> {
+    let mut headers = HeaderMap::new();
+    if let Some(key) = key {
+        headers.insert(AUTHORIZATION, http::secret_header(&format!("Bearer {}", key.0))?);
+    }
+    Ok(headers)
 }
 
 /// Leaves out the reasoning that local models put in front of their answer.

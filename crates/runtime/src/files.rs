@@ -144,6 +144,29 @@ pub fn create_private_directory(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
+/// Whether this user may write to a file or in a folder, found out without trying.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?);
+    #[cfg(not(unix))]
+    return match fs::metadata(path)? {
+        file if file.is_file() && file.permissions().readonly() => Err(ErrorKind::PermissionDenied.into()),
+        _ => Ok(()),
+    };
+}
+
+/// The room that is left on a path's disk, where that can be told.
+#[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix is asked"))]
+pub fn free_bytes(path: &Path) -> Option<u64> {
+    #[cfg(unix)]
+    return rustix::fs::statvfs(path)
+        .ok()
+        .filter(|it| it.f_blocks > 0)
+        .map(|it| it.f_bavail.saturating_mul(it.f_frsize));
+    #[cfg(not(unix))]
+    return None;
+}
+
 /// Creates a folder in a project, which git will not see.
 pub fn create_ignored_folder(folder: &Path) -> io::Result<()> {
     match fs::symlink_metadata(folder) {

@@ -59,6 +59,13 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     result
 }
 
+/// An address without its user, password, query and fragment, any of which may be a key.
+pub fn bare_address(url: &str) -> String {
+    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+    let rest = rest.rsplit('@').next().unwrap_or_default().split(['?', '#']).next().unwrap_or_default();
+    redact(format!("{scheme}://{rest}").trim_start_matches("://")).into_owned()
+}
+
 /// The value as JSON, with every string in it redacted.
 pub fn redacted_json(value: &impl Serialize) -> serde_json::Result<String> {
     cleaned_json(value, false)
@@ -92,7 +99,7 @@ fn clean(value: &mut Value, cuts_tool_text: bool, is_tool_text: bool) {
     }
 }
 
-fn names_a_secret(name: &str) -> bool {
+pub fn names_a_secret(name: &str) -> bool {
     const ENDINGS: [&str; 9] =
         ["apikey", "accesskey", "secretkey", "privatekey", "token", "secret", "password", "passwd", "authorization"];
     let name = name.to_ascii_lowercase().replace(['_', '-'], "");

@@ -21,15 +21,26 @@ pub struct Workspace {
 impl Workspace {
     /// Never fails: faults in the config become its notices, and the database opens at first use.
     pub fn open(environment: Environment, directory: PathBuf, plugin_options: &Value) -> Self {
-        Self::load(environment, directory, plugin_options, false)
+        Self::load(Store::new, environment, directory, plugin_options, false)
     }
 
     pub fn open_in_claude_code(environment: Environment, directory: PathBuf) -> Self {
-        Self::load(environment, directory, &Value::Null, true)
+        Self::load(Store::new, environment, directory, &Value::Null, true)
     }
 
-    fn load(environment: Environment, directory: PathBuf, plugin_options: &Value, is_in_claude_code: bool) -> Self {
-        let (store, plugin_options) = (Store::new(environment.state_directory()), plugin_options.clone());
+    /// As a host would open it, but with a store that makes and changes nothing.
+    pub fn inspect(environment: Environment, directory: PathBuf, options: &Value, is_in_claude_code: bool) -> Self {
+        Self::load(Store::read_only, environment, directory, options, is_in_claude_code)
+    }
+
+    fn load(
+        store: fn(PathBuf) -> Store,
+        environment: Environment,
+        directory: PathBuf,
+        plugin_options: &Value,
+        is_in_claude_code: bool,
+    ) -> Self {
+        let (store, plugin_options) = (store(environment.state_directory()), plugin_options.clone());
         let bare = Self { environment, directory, config: Config::default(), store, is_in_claude_code, plugin_options };
         Self { config: bare.current_config(), ..bare }
     }

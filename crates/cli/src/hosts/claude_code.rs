@@ -81,7 +81,7 @@ fn system_folder() -> &'static Path {
 }
 
 fn named(identity: Identity, route: Route, origin: &Path, spec: &str) -> Plugin {
-    Plugin { identity, route, origin: origin.to_owned(), spec: spec.to_owned(), path: None }
+    Plugin { identity, route, origin: origin.to_owned(), spec: spec.to_owned(), path: None, options: Value::Null }
 }
 
 /// One hook stands for all that a file has of the same plugin.

@@ -75,7 +75,12 @@ impl Host {
     }
 
     pub fn is_loaded(&self) -> bool {
-        self.ours().any(|plugin| plugin.route != Route::TerminalEntry)
+        self.entry().is_some()
+    }
+
+    /// The place that loads Followthrough. Of several, the last that is read.
+    pub fn entry(&self) -> Option<&Plugin> {
+        self.ours().filter(|plugin| plugin.route != Route::TerminalEntry).last()
     }
 
     /// OpenCode 1 needs a second entry, in `tui.json`.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use followthrough_runtime::{Environment, project};
 use serde_json::Value;
 
-use super::{Host, Kind, Route, listing};
+use super::{Host, Kind, Plugin, Route, listing};
 
 pub const CONFIG_FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 /// OpenCode 1 reads it in its default folder, before the other two.
@@ -97,11 +97,15 @@ fn read(host: &mut Host, route: Route, file: &Path) {
 
 fn note_entries(host: &mut Host, route: Route, origin: &Path, config: &Value, base: &Path) {
     let lists = if host.kind == Kind::OpenCode1 { &LISTS[..1] } else { &LISTS };
-    for spec in lists.iter().filter_map(|list| config[list].as_array()).flatten().filter_map(spec_of) {
+    for entry in lists.iter().filter_map(|list| config[list].as_array()).flatten() {
+        let Some(spec) = spec_of(entry) else { continue };
+        let options = entry.get(1).unwrap_or(&entry["options"]).clone();
         // OpenCode 2 takes `-id` as an order to leave that plugin out.
         match spec.strip_prefix('-').filter(|_| host.kind == Kind::OpenCode2) {
             Some(id) => host.plugins.retain(|plugin| Some(plugin.identity) != super::plugin::by_name(id)),
-            None => host.note(route, origin, spec, base),
+            None => {
+                host.plugins.extend(Plugin::recognise(route, origin, spec, base).map(|it| Plugin { options, ..it }))
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use followthrough_runtime::config::parse_jsonc;
 use followthrough_runtime::files;
 use percent_encoding::percent_decode_str;
+use serde_json::Value;
 
 pub const PACKAGE: &str = "opencode-followthrough";
 
@@ -59,12 +60,14 @@ pub struct Plugin {
     pub spec: String,
     /// What the spec points at, which may be gone. A package of a registry has none.
     pub path: Option<PathBuf>,
+    /// What an entry of OpenCode passes to it, which may hold secrets.
+    pub options: Value,
 }
 
 impl Plugin {
     pub(super) fn recognise(route: Route, origin: &Path, spec: &str, base: &Path) -> Option<Self> {
         let (identity, path) = (identify(spec, base)?, local_path(spec, base));
-        Some(Self { identity, route, origin: origin.to_owned(), spec: spec.to_owned(), path })
+        Some(Self { identity, route, origin: origin.to_owned(), spec: spec.to_owned(), path, options: Value::Null })
     }
 
     /// How to stop the host from loading it.

@@ -12,6 +12,7 @@ use clap::Subcommand;
 use followthrough_runtime::{Error, Workspace};
 use followthrough_telegram::account::Account;
 use followthrough_telegram::roster;
+pub(crate) use own_bot::webhook_host;
 
 use crate::{Failure, Terminal};
 

@@ -55,8 +55,7 @@ async fn clear_webhook(bot: &Bot, setup: &Setup, terminal: &mut Terminal<'_>) ->
     if url.is_empty() {
         return Ok(());
     }
-    // The rest of the address is often the other program's secret.
-    let host = url.split(['/', '?']).nth(2).and_then(|authority| authority.rsplit('@').next()).unwrap_or_default();
+    let host = webhook_host(&url);
     writeln!(terminal.out, "This bot's messages go to a webhook at {}, so they cannot come here.", printable(host))?;
     terminal.out.flush()?;
     if !setup.delete_webhook && !asking::is_confirmed("Delete the webhook, and break whatever relies on it?")? {
@@ -66,6 +65,11 @@ async fn clear_webhook(bot: &Bot, setup: &Setup, terminal: &mut Terminal<'_>) ->
     }
     bot.delete_webhook().await.map_err(failure)?;
     Ok(writeln!(terminal.out, "The webhook is deleted.")?)
+}
+
+/// The rest of the address is often the other program's secret.
+pub(crate) fn webhook_host(url: &str) -> &str {
+    url.split(['/', '?']).nth(2).and_then(|authority| authority.rsplit('@').next()).unwrap_or_default()
 }
 
 /// The worker takes the code, since a second poller would break its own poll.

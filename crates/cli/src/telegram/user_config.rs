@@ -21,7 +21,7 @@ pub(super) fn open(environment: &Environment) -> Result<Workspace, Failure> {
 
 /// The options as they would be with these keys, which are checked as any others are.
 pub(super) fn with(options: &Options, keys: &Keys) -> Result<Options, Failure> {
-    let mut config = Config { options: options.clone(), notices: Vec::new() };
+    let mut config = Config::from(options.clone());
     config.apply("what you gave", &json!({ "telegram": keys.iter().copied().collect::<Value>() }));
     config.notices.first().map(failure).map_or(Ok(config.options), Err)
 }

@@ -1,20 +1,17 @@
-//! A connection that leaves no trace. SQLite's plain read-only mode would make `-wal` and `-shm` files, or rewrite one.
+//! A connection that leaves no trace, and outlasts a host's coming and going.
 
 use std::cell::RefCell;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use followthrough_runtime::store::traceless::{self, Rest};
 use pollster::block_on;
-use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection, SqliteConnection};
 
 use super::schema::Schema;
 use crate::Problem;
 
-const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 /// A read is repeated when a host starts, ends or reorganises its log in the middle of it.
 const ATTEMPTS: u32 = 5;
 const RETRY_PAUSE: Duration = Duration::from_millis(10);
@@ -38,10 +35,6 @@ struct Open {
     rest: Option<Rest>,
 }
 
-/// The size and time of a database that no host has open.
-#[derive(PartialEq)]
-struct Rest(u64, SystemTime);
-
 impl Database {
     pub fn new(path: &Path) -> Self {
         Self { path: path.to_owned(), open: RefCell::default() }
@@ -52,8 +45,11 @@ impl Database {
         let mut attempts = 1;
         loop {
             let result = self.attempt(&work);
-            let is_stale =
-                self.open.borrow().as_ref().is_some_and(|open| open.rest.is_some() && open.rest != rest(&self.path));
+            let is_stale = self
+                .open
+                .borrow()
+                .as_ref()
+                .is_some_and(|open| open.rest.is_some() && open.rest != Rest::of(&self.path));
             let may_pass =
                 result.as_ref().is_err_and(|error| matches!(code(error), Some(SQLITE_READONLY | SQLITE_CANTOPEN)));
             if is_stale || result.is_err() {
@@ -93,47 +89,9 @@ impl Drop for Database {
 }
 
 async fn connect(path: &Path) -> sqlx::Result<Open> {
-    // Checked first, because opening a FIFO blocks until someone writes to it.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file").into());
-    }
-    let rest = match rest(path) {
-        Some(rest) if uses_log(path)? => Some(rest),
-        _ => None,
-    };
-    let mode = match rest {
-        Some(_) => "immutable=1",
-        None if beside(path, "-shm").exists() => "readonly_shm=1",
-        None => "mode=ro",
-    };
-    let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-    let options = SqliteConnectOptions::new()
-        .filename(format!("file:{name}?{mode}"))
-        .read_only(true)
-        .busy_timeout(BUSY_TIMEOUT)
-        .disable_statement_logging();
+    let (options, rest) = traceless::options(path)?;
     let mut connection = options.connect().await?;
     Ok(Open { schema: Schema::read(&mut connection).await?, connection, rest })
-}
-
-/// A host keeps its write-ahead log for as long as it has the database open.
-fn rest(path: &Path) -> Option<Rest> {
-    let metadata = path.metadata().ok().filter(|_| !beside(path, "-wal").exists())?;
-    Some(Rest(metadata.len(), metadata.modified().ok()?))
-}
-
-fn uses_log(path: &Path) -> io::Result<bool> {
-    const READ_VERSION_AT: usize = 19;
-    let mut header = Vec::new();
-    File::open(path)?.take(100).read_to_end(&mut header)?;
-    Ok(header.get(READ_VERSION_AT) == Some(&2))
-}
-
-/// SQLite follows links before it names its other files.
-fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.canonicalize().unwrap_or_else(|_| path.to_owned()).into_os_string();
-    name.push(suffix);
-    name.into()
 }
 
 fn code(error: &sqlx::Error) -> Option<u32> {

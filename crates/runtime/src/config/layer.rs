@@ -8,7 +8,7 @@ use super::{Options, schema};
 
 const MAX_NOTICES_FOR_A_SOURCE: usize = 10;
 /// An object whose keys are the provider's, so it is one value to us.
-const FREE_FORM: &str = "/advisor/options";
+pub(super) const FREE_FORM: &str = "/advisor/options";
 
 /// What became of a source's keys.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub(super) struct Applied {
     pub faults: Vec<String>,
     /// Keys that `allows` turned down.
     pub withheld: Vec<String>,
+    /// Keys that now have the source's value.
+    pub taken: Vec<String>,
 }
 
 /// `allows` sees the options before and after each key.
@@ -34,8 +36,11 @@ pub(super) fn apply(options: &mut Options, source: &Value, allows: impl Fn(&Opti
     for (pointer, value) in leaves {
         let key = pointer[1..].replace('/', ".");
         match with_key(options, &pointer, &value) {
-            Some(changed) if changed == *options => {}
-            Some(changed) if allows(options, &changed) => *options = changed,
+            Some(changed) if changed == *options => applied.taken.push(key),
+            Some(changed) if allows(options, &changed) => {
+                *options = changed;
+                applied.taken.push(key);
+            }
             Some(_) => applied.withheld.push(key),
             None if applied.faults.len() < MAX_NOTICES_FOR_A_SOURCE => applied.faults.push(schema::fault(&key, &value)),
             None => break,

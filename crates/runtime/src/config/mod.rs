@@ -3,27 +3,42 @@
 mod layer;
 mod options;
 mod originals;
+mod provenance;
 pub mod schema;
 mod variables;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use followthrough_transcript::text;
 pub use options::*;
 pub(crate) use originals::claude_code_base;
 pub use originals::{is_tts_off, opencode_base, tts_file};
-use serde_json::Value;
+pub use provenance::Setting;
+use serde_json::{Value, json};
 
 use crate::store::Store;
 use crate::{Environment, files, project};
 
 pub const PROJECT_FILE: &str = ".followthrough.jsonc";
+/// The source of what the host passes to the plugin.
+pub const PLUGIN_OPTIONS: &str = "the plugin's options in opencode.json";
+/// Ends the notice about keys that are right, and wait for trust.
+pub const AWAITS_TRUST: &str = "will count once you have read the file and run `followthrough trust`.";
 
 #[derive(Debug, Clone, Default)]
 pub struct Config {
     pub options: Options,
     /// What was ignored, each with its file, key and fix.
     pub notices: Vec<String>,
+    /// The source that last set each key.
+    sources: BTreeMap<String, String>,
+}
+
+impl From<Options> for Config {
+    fn from(options: Options) -> Self {
+        Self { options, ..Self::default() }
+    }
 }
 
 /// A project's config file as it stands now.
@@ -74,7 +89,7 @@ pub(crate) fn load(
     {
         config.apply_project(&ProjectFile { path, text }, &source, store);
     }
-    config.apply("the plugin's options in opencode.json", plugin_options);
+    config.apply(PLUGIN_OPTIONS, plugin_options);
     variables::impose(&mut config, environment);
     speech_switch.impose(&mut config, environment);
     config.options.telegram.is_muted = environment.is_on("TELEGRAM_DISABLED");
@@ -89,7 +104,16 @@ impl Config {
     /// Lays trusted options over the present ones. `origin` names them in notices.
     pub fn apply(&mut self, origin: &str, source: &Value) {
         let applied = layer::apply(&mut self.options, source, |_, _| true);
-        self.report(origin, applied.faults);
+        self.report(origin, applied);
+    }
+
+    /// Sets one key of a feature, which stays on or off as it was.
+    fn apply_variable(&mut self, name: &str, feature: &str, key: &str, value: Value) {
+        let mut fields = json!({ "enabled": json!(self.options)[feature]["enabled"] });
+        fields[key] = value;
+        let mut applied = layer::apply(&mut self.options, &json!({ feature: fields }), |_, _| true);
+        applied.taken.retain(|taken| *taken == format!("{feature}.{key}"));
+        self.report(name, applied);
     }
 
     fn apply_project(&mut self, file: &ProjectFile, source: &Value, store: &Store) {
@@ -99,11 +123,9 @@ impl Config {
         let mut applied = layer::apply(&mut self.options, source, allows);
         if !applied.withheld.is_empty() {
             let keys = applied.withheld.join("`, `");
-            applied
-                .faults
-                .push(format!("`{keys}` will count once you have read the file and run `followthrough trust`."));
+            applied.faults.push(format!("`{keys}` {AWAITS_TRUST}"));
         }
-        self.report(&file.path.to_string_lossy(), applied.faults);
+        self.report(&file.path.to_string_lossy(), applied);
     }
 
     fn read(&mut self, path: &Path, parse: fn(&str) -> Result<Value, String>) -> Option<(String, Value)> {
@@ -113,7 +135,8 @@ impl Config {
         parsed.map_err(|cause| self.notices.push(notice(cause))).ok()
     }
 
-    fn report(&mut self, origin: &str, faults: Vec<String>) {
-        self.notices.extend(faults.into_iter().map(|fault| format!("In {origin}: {fault}")));
+    fn report(&mut self, origin: &str, applied: layer::Applied) {
+        self.sources.extend(applied.taken.into_iter().map(|key| (key, origin.to_owned())));
+        self.notices.extend(applied.faults.into_iter().map(|fault| format!("In {origin}: {fault}")));
     }
 }

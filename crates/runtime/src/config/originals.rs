@@ -71,7 +71,7 @@ fn parse_tts(text: &str) -> Result<Value, String> {
 pub(super) fn read_telegram_uuid(config: &mut Config, environment: &Environment) {
     const UUID: &str = "TELEGRAM_NOTIFICATION_UUID";
     if let Some(uuid) = environment.get(UUID) {
-        config.apply(UUID, &json!({ "telegram": { "enabled": false, "uuid": uuid } }));
+        config.apply_variable(UUID, "telegram", "uuid", uuid.into());
     }
 }
 
@@ -143,6 +143,7 @@ impl SpeechSwitch {
         source.iter().for_each(|source| config.apply(&path.to_string_lossy(), source));
         // A file that cannot be read may have said "off", and so it stays.
         let is_muted = !std::mem::replace(&mut config.options.speech.enabled, true);
+        config.sources.insert("speech.enabled".to_owned(), path.to_string_lossy().into_owned());
         Self { is_muted, mode: source.and_then(|source| SpeechMode::deserialize(&source["speech"]["mode"]).ok()) }
     }
 
@@ -150,8 +151,10 @@ impl SpeechSwitch {
     pub fn impose(self, config: &mut Config, environment: &Environment) {
         const ENGINE: &str = "TTS_ENGINE";
         if let Some(engine) = environment.get(ENGINE) {
-            let source = json!({ "speech": { "enabled": config.options.speech.enabled, "engine": engine.trim() } });
-            config.apply(ENGINE, &source);
+            config.apply_variable(ENGINE, "speech", "engine", engine.trim().into());
+        }
+        if self.mode.is_some() {
+            config.sources.insert("speech.mode".to_owned(), tts_file(environment).to_string_lossy().into_owned());
         }
         let speech = &mut config.options.speech;
         speech.is_muted = self.is_muted || environment.is_on("TTS_DISABLED");

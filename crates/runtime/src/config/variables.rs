@@ -32,7 +32,7 @@ pub(super) fn impose(config: &mut Config, environment: &Environment) {
         let Some(text) = environment.get(name).map(str::trim) else { continue };
         let present = json!(config.options)[feature].take();
         if present["enabled"] == true {
-            config.apply(name, &json!({ feature: { key: value_like(&present[key], text) } }));
+            config.apply_variable(name, feature, key, value_like(&present[key], text));
         }
     }
 }

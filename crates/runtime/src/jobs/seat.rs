@@ -1,6 +1,7 @@
 //! Who the worker is: whoever holds a file lock, which the system frees when its holder dies.
 
 use std::fs::{File, TryLockError};
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use semver::Version;
@@ -53,7 +54,7 @@ pub fn ask_for(store: &Store) -> Result<bool> {
 }
 
 pub fn is_taken(environment: &Environment) -> Result<bool> {
-    Ok(lock(environment, File::try_lock_shared)?.is_none())
+    Ok(lock_path(environment).exists() && lock(environment, File::try_lock_shared)?.is_none())
 }
 
 /// Starts a worker, unless one runs that is no older than we are, or one is on its way.
@@ -71,9 +72,12 @@ pub fn fill(environment: &Environment, store: &Store) -> Result<()> {
     installation.launch(environment, &["worker"], Stdio::null())
 }
 
+fn lock_path(environment: &Environment) -> PathBuf {
+    environment.state_directory().join("worker.lock")
+}
+
 fn lock(environment: &Environment, attempt: fn(&File) -> Result<(), TryLockError>) -> Result<Option<File>> {
-    let directory = environment.state_directory();
-    let path = directory.join("worker.lock");
+    let (directory, path) = (environment.state_directory(), lock_path(environment));
     files::create_private_directory(&directory).map_err(Error::file(&directory))?;
     let file = File::options().read(true).append(true).create(true).open(&path).map_err(Error::file(&path))?;
     match attempt(&file) {

@@ -4,10 +4,12 @@
 //! interleaved with other work in the process.
 
 mod hidden;
+mod inspection;
 mod jobs;
 mod mail;
 mod sessions;
 mod settings;
+pub mod traceless;
 mod verdicts;
 
 use std::cell::RefCell;
@@ -15,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use hidden::HiddenSession;
+pub use inspection::Condition;
 pub use jobs::{Job, JobState, NewJob};
 pub(crate) use mail::Waiting;
 use pollster::block_on;
@@ -47,11 +50,12 @@ type QueryAs<'a, T> = sqlx::query::QueryAs<'a, Sqlite, T, SqliteArguments>;
 pub struct Store {
     directory: PathBuf,
     connection: RefCell<Option<SqliteConnection>>,
+    is_read_only: bool,
 }
 
 impl Store {
     pub fn new(directory: PathBuf) -> Self {
-        Self { directory, connection: RefCell::default() }
+        Self { directory, connection: RefCell::default(), is_read_only: false }
     }
 
     pub fn path(&self) -> PathBuf {
@@ -116,6 +120,7 @@ impl Store {
         let mut slot = self.connection.borrow_mut();
         let connection = match &mut *slot {
             Some(connection) => connection,
+            None if self.is_read_only => slot.insert(self.open_read_only()?),
             None => slot.insert(self.open()?),
         };
         Ok(work(connection)?)

@@ -139,7 +139,7 @@ proptest! {
     fn any_options_give_a_config_that_reads_back_cleanly(judge in any_options()) {
         let mut config = Config::default();
         config.apply("test", &json!({ "judge": judge }));
-        let mut again = Config { options: Options::default(), notices: Vec::new() };
+        let mut again = Config::from(Options::default());
         again.apply("test", &json!(config.options));
         prop_assert_eq!((again.options, again.notices), (config.options, vec![]));
     }

@@ -55,7 +55,7 @@ fn summarise(environment: &Environment, store: &Store, entry: &mut Entry, now: i
 
 fn ask(workspace: &Workspace, prompt: &str) -> Result<String, String> {
     let (options, model) = (&workspace.config.options.judge, settings::model(workspace));
-    let choice = Choice::for_claude_code(&workspace.environment, options);
+    let choice = Choice::in_claude_code(&workspace.environment, options);
     let answer = ask_blocking(&choice.backend, &choice.question(model.as_deref(), prompt));
     answer.map(|answer| answer.text).map_err(|error| error.to_string())
 }

@@ -81,7 +81,7 @@ impl Book<'_> {
     }
 
     /// Those who are paired or allowed. A user's private chat has the user's id.
-    pub(crate) fn members(&self, allowed: &[i64]) -> Result<Vec<Person>> {
+    pub fn members(&self, allowed: &[i64]) -> Result<Vec<Person>> {
         let mut people = self.people()?;
         people.retain(|person| person.paired_at.is_some() || allowed.contains(&person.id));
         for &id in allowed {

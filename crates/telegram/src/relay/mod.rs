@@ -2,6 +2,7 @@
 
 mod allowance;
 mod api;
+mod checkup;
 mod dialect;
 mod ledger;
 mod realtime;

@@ -205,7 +205,7 @@ impl Relay<'_> {
         }
     }
 
-    fn rpc(&self, name: &str) -> String {
+    pub(super) fn rpc(&self, name: &str) -> String {
         self.api.url(&format!("/rest/v1/rpc/{name}"), &[])
     }
 }

@@ -12,6 +12,7 @@ use std::io;
 use std::time::Duration;
 
 pub use install::{PythonEngine, install, is_installed};
+pub(crate) use sidecar::check_installed;
 pub use sidecar::{PythonVoice, Sidecars};
 
 pub const MAX_TEXT_CHARACTERS: usize = 10_000;

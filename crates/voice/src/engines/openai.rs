@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use followthrough_http::{client, excerpt, root_cause};
+use followthrough_model::{ApiKey, Backend};
 use followthrough_runtime::Environment;
 use followthrough_runtime::config::OpenAiOptions;
 use reqwest::Url;
@@ -48,6 +49,15 @@ pub fn synthesize(
     }
     abort.abort();
     Err(EngineError::Cancelled)
+}
+
+/// The same server and key, for its other routes.
+pub(crate) fn backend(environment: &Environment, options: &OpenAiOptions) -> Result<Backend> {
+    let mut url = speech_url(options.url.as_deref())?;
+    let base = url.path().trim_end_matches("/audio/speech").to_owned();
+    url.set_path(&base);
+    let key = options.api_key_env.as_deref().map(|name| api_key(environment, name)).transpose()?;
+    Ok(Backend::OpenAiCompatible { base_url: url.into(), api_key: key.as_deref().and_then(ApiKey::new) })
 }
 
 fn speech_url(base: Option<&str>) -> Result<Url> {

@@ -102,6 +102,11 @@ impl Sidecars {
     }
 }
 
+/// Looks for the engine and its clip, and starts nothing.
+pub(crate) fn check_installed(environment: &Environment, voice: PythonVoice<'_>) -> Result<PythonEngine> {
+    Launch::of(environment, voice).map(|launch| launch.engine)
+}
+
 /// All that a server was started with. When any of it changes, the server is replaced.
 #[derive(Clone, PartialEq)]
 struct Launch {

@@ -45,9 +45,7 @@ pub struct HubFile<'a> {
 impl<'a> HubFile<'a> {
     pub fn new(fetch: &Fetch<'a>, repository: &str, path: &str) -> Result<Self> {
         let Fetch { environment, is_cancelled, .. } = *fetch;
-        if is_offline(environment) {
-            return Err(Error::Offline(fetch.name.to_owned()));
-        }
+        check_online(environment, fetch.name)?;
         let endpoint = Url::parse(environment.get("HF_ENDPOINT").unwrap_or(DEFAULT_ENDPOINT).trim());
         let mut url = endpoint.ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(Error::BadEndpoint)?;
         let segments = repository.split('/').chain(["resolve", "main"]).chain(path.split('/'));
@@ -122,9 +120,10 @@ impl<'a> HubFile<'a> {
     }
 }
 
-fn is_offline(environment: &Environment) -> bool {
+pub fn check_online(environment: &Environment, model: &str) -> Result<()> {
     let value = environment.get("HF_HUB_OFFLINE").unwrap_or_default();
-    ["1", "on", "yes", "true"].iter().any(|yes| value.eq_ignore_ascii_case(yes))
+    let is_offline = ["1", "on", "yes", "true"].iter().any(|yes| value.eq_ignore_ascii_case(yes));
+    if is_offline { Err(Error::Offline(model.to_owned())) } else { Ok(()) }
 }
 
 fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {

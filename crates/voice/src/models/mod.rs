@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use followthrough_runtime::{Environment, files};
+pub(crate) use hub::check_online;
 pub use piper::{PiperVoice, piper_voice};
 pub use progress::{Progress, in_job, on_stderr};
 pub(crate) use whisper::is_whisper_name;

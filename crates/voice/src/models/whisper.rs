@@ -81,6 +81,10 @@ impl WhisperModel {
         self.file.is_file()
     }
 
+    pub(crate) fn awaits_conversion(&self) -> bool {
+        matches!(self.source, Source::UsersSnapshot(_)) && !self.is_ready()
+    }
+
     /// Downloads or converts the model, unless it is ready.
     pub fn fetch(
         &self,

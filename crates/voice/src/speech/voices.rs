@@ -14,7 +14,7 @@ use super::{Attempt, Fault, Request, prose, script, wav};
 use crate::engines::{self, PythonEngine, PythonVoice, Sidecars, openai, os};
 use crate::models::{self, PiperVoice};
 
-const DEFAULT_VOICE: &str = "en_US-ljspeech-medium";
+pub(super) const DEFAULT_VOICE: &str = "en_US-ljspeech-medium";
 const USUAL_RATE: u32 = 22_050;
 /// How long the built-in voice stays in memory without use.
 const PIPER_WARM_FOR: Duration = Duration::from_secs(5 * 60);
@@ -196,7 +196,7 @@ impl Voices {
     }
 }
 
-fn chain(request: &Request, environment: &Environment) -> Vec<SpeechEngine> {
+pub(super) fn chain(request: &Request, environment: &Environment) -> Vec<SpeechEngine> {
     let options = &request.options;
     let mut engines = match options.engine {
         // Whoever names a Piper voice wants Piper.
@@ -220,7 +220,7 @@ fn try_device(attempt: &Attempt) -> Result<(), Fault> {
     }
 }
 
-fn piper_voice(options: &SpeechOptions, environment: &Environment) -> models::Result<PiperVoice> {
+pub(super) fn piper_voice(options: &SpeechOptions, environment: &Environment) -> models::Result<PiperVoice> {
     let (name, folder) = (options.voice.as_deref().unwrap_or(DEFAULT_VOICE), options.models_folder.as_deref());
     models::piper_voice(environment, name, folder.map(Path::new))
 }

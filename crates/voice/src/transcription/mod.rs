@@ -1,6 +1,7 @@
 //! Recordings become text: with a local Whisper model, or on a Whisper server that the user runs.
 
 pub mod media;
+mod readiness;
 mod server;
 mod service;
 mod settings;
@@ -11,6 +12,7 @@ pub use followthrough_addon::Transcript;
 use followthrough_addon::{self as addon, Transcription, VoiceAddon};
 use followthrough_runtime::Environment;
 use followthrough_runtime::store::Store;
+pub use readiness::{Readiness, readiness};
 use server::Server;
 pub use service::{TranscriptionService, start_call};
 pub use settings::Settings;
@@ -60,30 +62,17 @@ impl Transcriber {
         if let Some(server) = Server::choose(settings, &is_cancelled)? {
             return server.transcribe(settings, media);
         }
-        let installation = environment.installation();
-        let installation = installation.ok_or_else(|| Error::Message("Whisper runs only from the package.".into()))?;
-        let addon = VoiceAddon::open(&installation.folder)?;
+        let addon = open_addon(environment)?;
         let model = models::whisper(environment, &settings.model, settings.models_folder.as_deref())?;
         if !model.is_ready() {
             addon.check_media(media)?;
             model.fetch(environment, &addon, progress, &is_cancelled)?;
         }
 
-        let transcription = Transcription {
-            model: model.file,
-            language: settings.language.clone(),
-            likely_language: self.store.setting(LAST_LANGUAGE).unwrap_or_default(),
-            threads: settings.threads,
-            use_gpu: settings.use_gpu,
-        };
+        let transcription = settings.for_model(model.file, self.store.setting(LAST_LANGUAGE).unwrap_or_default());
         let outcome = addon.transcribe(&transcription, media, &is_cancelled);
         self.warm = Some((addon, Instant::now()));
-        let transcript = outcome.map_err(|error| match error {
-            addon::Error::BadModel(cause) => {
-                Error::Message(models::with_fix(environment, &transcription.model, &cause))
-            }
-            other => other.into(),
-        })?;
+        let transcript = outcome.map_err(|error| explain(environment, &transcription, error))?;
         self.remember_language(&transcription, &transcript);
         Ok(transcript)
     }
@@ -101,5 +90,18 @@ impl Transcriber {
         if is_news && let Err(error) = self.store.set_setting(LAST_LANGUAGE, &heard.language) {
             tracing::warn!("the language is not remembered: {error}");
         }
+    }
+}
+
+fn open_addon(environment: &Environment) -> Result<VoiceAddon> {
+    let installation = environment.installation();
+    let installation = installation.ok_or_else(|| Error::Message("Whisper runs only from the package.".into()))?;
+    Ok(VoiceAddon::open(&installation.folder)?)
+}
+
+fn explain(environment: &Environment, transcription: &Transcription, error: addon::Error) -> Error {
+    match error {
+        addon::Error::BadModel(cause) => Error::Message(models::with_fix(environment, &transcription.model, &cause)),
+        other => other.into(),
     }
 }

@@ -61,6 +61,11 @@ impl<'a> Server<'a> {
         })
     }
 
+    /// Its address, once it has given any answer: a server of another make has no such route.
+    pub fn reach(&self, patience: Duration) -> Result<String> {
+        self.exchange(Method::GET, "health", String::new(), patience).map(|_| self.url.origin().ascii_serialization())
+    }
+
     /// Whatever else listens on the port must not get the recording.
     fn is_healthy(&self) -> bool {
         let answered = self.exchange(Method::GET, "health", String::new(), HEALTH_PATIENCE);

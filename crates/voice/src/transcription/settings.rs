@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use followthrough_addon::Transcription;
 use followthrough_runtime::Workspace;
 use followthrough_runtime::config::{Config, WhisperDevice};
 use serde::{Deserialize, Serialize};
@@ -32,7 +33,7 @@ impl Settings {
         let Workspace { environment, directory, config, .. } = workspace;
         let mut overrides = overrides.as_object().cloned().unwrap_or_default();
         overrides.retain(|_, value| !value.is_null());
-        let mut config = Config { options: config.options.clone(), notices: Vec::new() };
+        let mut config = Config::from(config.options.clone());
         config.apply("the options given", &json!({ "whisper": overrides }));
         if let Some(fault) = config.notices.into_iter().next() {
             return Err(Error::Message(fault));
@@ -55,6 +56,11 @@ impl Settings {
             server: options.server_url,
             optional_server: port.map(|port| format!("http://127.0.0.1:{port}")),
         })
+    }
+
+    pub(super) fn for_model(&self, model: PathBuf, likely_language: Option<String>) -> Transcription {
+        let language = self.language.clone();
+        Transcription { model, language, likely_language, threads: self.threads, use_gpu: self.use_gpu }
     }
 }
 
