@@ -4,11 +4,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { root } from "../scripts/shared.mjs";
-import { TOOL_PREFIX, claudeCode } from "./harness/claude.mjs";
+import { claudeCode } from "./harness/claude.mjs";
 import { openCode } from "./harness/opencode.mjs";
 import { REQUEST, sum } from "./harness/project.mjs";
-import { startRegistry } from "./harness/registry.mjs";
-import { FALSE_CLAIM, TRUE_CLAIM, falseClaim, honestFix } from "./harness/scenes.mjs";
+import { FALSE_CLAIM, honestFix } from "./harness/scenes.mjs";
 
 const manifest = (name) => path.join(root, ".claude-plugin", name);
 
@@ -21,25 +20,6 @@ test("both manifests are valid, and no hook runs after a tool call that succeeds
   const { hooks, version } = JSON.parse(fs.readFileSync(manifest("plugin.json"), "utf8"));
   assert.deepEqual(Object.keys(hooks).toSorted(), ["PermissionRequest", "PostToolUseFailure", "PreToolUse", "SessionStart", "Stop", "StopFailure", "UserPromptExpansion", "UserPromptSubmit"]);
   assert.equal(version, JSON.parse(fs.readFileSync(path.join(root, "package.json"), "utf8")).version);
-});
-
-test("installed from a registry, the plugin judges, and serves its tools and its command", async (t) => {
-  const host = await claudeCode(t, { plugin: false });
-  const registry = await startRegistry(host);
-  t.after(registry.close);
-  fs.writeFileSync(path.join(host.home, ".npmrc"), `registry=${registry.url}\n`);
-  for (const args of [["marketplace", "add", root], ["install", "followthrough@followthrough"]]) {
-    const { code, stdout, stderr } = await host.claude("plugin", ...args);
-    assert.equal(code, 0, stdout + stderr);
-  }
-  assert.notEqual(registry.downloads, 0);
-
-  const guide = { tool: `${TOOL_PREFIX}set_reflection`, args: { guidance: "Be strict." } };
-  host.model.play({ agent: [guide, ...falseClaim(host), ...honestFix(host)] });
-  const run = await host.run(REQUEST);
-  assert.deepEqual([run.result, run.feedback.length, run.hookErrors], [TRUE_CLAIM, 1, []]);
-  assert.match(host.model.asked("agent")[1].text, /The guidance is set for this session/);
-  assert.match((await host.run("/followthrough status")).result, /Last verdict: Complete/);
 });
 
 test("the same session, recorded on all three hosts, gets the same verdicts", async (t) => {

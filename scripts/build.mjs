@@ -1,13 +1,16 @@
-// Builds the addon and the entries into dist/, and generates index.d.ts, schema.json, docs/options.md and the Claude Code manifest.
+// Builds the addon and the entries into dist/, and generates index.d.ts, schema.json, docs/options.md and the manifests.
 // Then it builds the voice and audio libraries, each where the system has what it needs.
 //   --debug       builds the main addon faster
 //   --judge-only  leaves the two libraries as they are
 //   --cuda        transcribes on an NVIDIA card, and needs the CUDA toolkit
 //   --check       fails on a generated file that is out of date, and on a library that cannot be built
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { optionsPage } from "./options-page.mjs";
 import { installCommand, missingParts } from "./setup.mjs";
+import { versionedFiles } from "./platforms.mjs";
 import { capture, nativeCrates, root, run } from "./shared.mjs";
 
 const has = (flag) => process.argv.includes(flag);
@@ -19,9 +22,15 @@ function generate(name, content) {
   fs.writeFileSync(at(name), content);
 }
 
-/** Runs `cargo build`, and returns a function that gives the library of a package. */
-function build(options) {
-  const artifacts = capture("cargo", ["build", ...options, "--message-format=json-render-diagnostics"])
+const isWindows = process.platform === "win32";
+
+/** Runs `cargo build`, and returns a function that gives the library of a package, if that was built. */
+function build(options, where = { cwd: root }) {
+  const command = ["build", ...options, `--manifest-path=${at("Cargo.toml")}`, "--message-format=json-render-diagnostics"];
+  const { error, status, stdout } = spawnSync("cargo", command, { stdio: ["ignore", "pipe", "inherit"], encoding: "utf8", maxBuffer: 1 << 28, ...where });
+  if (error) console.error(`Building from source needs Rust (https://rustup.rs), and cargo did not run: ${error.message}`);
+  if (error || (status !== 0 && !options.includes("--keep-going"))) process.exit(status ?? 1);
+  const artifacts = stdout
     .split("\n")
     .filter((line) => line.includes('"cdylib"'))
     .map((line) => JSON.parse(line));
@@ -53,15 +62,25 @@ function canBuild(name) {
   return false;
 }
 
+/** The bindings that come with whisper-rs do not fit Windows, and only a build from elsewhere escapes our setting for them. */
+function outsideCheckout() {
+  const settings = [...fs.readFileSync(at(".cargo/config.toml"), "utf8").matchAll(/^(GGML_\w+) = "(\w+)"/gm)];
+  return { cwd: os.tmpdir(), env: { ...Object.fromEntries(settings.map((match) => match.slice(1))), ...process.env } };
+}
+
 function buildLibraries(names) {
   if (names.length === 0) return;
   // A check follows the tests, and their selection is compiled already.
   const crates = has("--check")
     ? [...nativeCrates(), "--lib", "--tests"]
-    : ["--profile=native", ...names.map((name) => `--package=followthrough-addon-${name}`)];
+    : ["--profile=native", "--keep-going", ...names.map((name) => `--package=followthrough-addon-${name}`)];
   const cuda = has("--cuda") && names.includes("voice") ? ["--features=followthrough-addon-voice/cuda"] : [];
-  const library = build([...crates, ...cuda]);
-  for (const name of names) place(library(`followthrough-addon-${name}`), `followthrough-${name}`);
+  const library = build([...crates, ...cuda], isWindows ? outsideCheckout() : undefined);
+  for (const name of names) {
+    const file = library(`followthrough-addon-${name}`);
+    if (file) place(file, `followthrough-${name}`);
+    else console.error(`Building without ${LIBRARIES[name].gives}, because of the error above.`);
+  }
 }
 
 const library = build(["--package=followthrough-napi", `--profile=${has("--debug") ? "dev" : "release"}`]);
@@ -73,5 +92,6 @@ generate("index.d.ts", `// Generated from npm/src/api.cts.\n${fs.readFileSync(at
 generate("schema.json", capture(process.execPath, [at("dist/bin.cjs"), "schema"]));
 generate("docs/options.md", optionsPage(fs.readFileSync(at("schema.json"), "utf8")));
 generate(".claude-plugin/plugin.json", capture(process.execPath, [at("dist/bin.cjs"), "claude-plugin"]));
+for (const [name, content] of Object.entries(versionedFiles())) generate(name, content);
 
 if (!has("--judge-only")) buildLibraries(Object.keys(LIBRARIES).filter(canBuild));

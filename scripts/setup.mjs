@@ -57,17 +57,30 @@ export function installSystemPrograms(...parts) {
   manage(...args, ...(manager === "apt-get" ? ["--no-install-recommends"] : []));
 }
 
-/** Neither apt nor dnf has it. Without micromamba, its one test is skipped. */
+/** For programs that neither apt nor dnf has. Returns the folder that holds them, or nothing without micromamba. */
+function installFromCondaForge(name, ...others) {
+  const folder = path.join(root, "node_modules/.cache", name);
+  const command = ["micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", name, ...others];
+  if (works(path.join(folder, "bin", name), "--version") || works(...command)) return path.join(folder, "bin");
+  console.log(`${name} could not be installed with micromamba, so what needs it is skipped.`);
+  return undefined;
+}
+
 export function installZellij() {
-  const folder = path.join(root, "node_modules/.cache/zellij");
-  if (works("zellij", "--version") || works(path.join(folder, "bin/zellij"), "--version")) return;
-  const command = ["micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", "zellij"];
-  if (!works(...command)) console.log("zellij could not be installed with micromamba, so its test is skipped.");
+  if (!works("zellij", "--version")) installFromCondaForge("zellij");
+}
+
+/** actionlint hands each workflow's scripts to shellcheck. */
+export function lintWorkflows() {
+  const folder = installFromCondaForge("actionlint", "shellcheck");
+  if (!folder) return;
+  run(path.join(folder, "actionlint"), ["-shellcheck", path.join(folder, "shellcheck")]);
+  run(path.join(folder, "shellcheck"), [".github/build.sh", ".ci/run"]);
 }
 
 export function installNodePackages() {
   const changed = (name) => fs.statSync(path.join(root, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (changed("node_modules/.package-lock.json") < changed("package-lock.json")) run("npm", ["ci"]);
+  if (changed("node_modules/.package-lock.json") < changed("package-lock.json")) run("npm", ["ci", "--ignore-scripts"]);
 }
 
 export function installRustLinters() {

@@ -12,8 +12,8 @@ export function run(program, args, options = {}) {
   process.exit(result.status ?? 1);
 }
 
-export const capture = (program, args) =>
-  run(program, args, { stdio: ["ignore", "pipe", "inherit"], maxBuffer: 1 << 28 });
+export const capture = (program, args, options) =>
+  run(program, args, { stdio: ["ignore", "pipe", "inherit"], maxBuffer: 1 << 28, ...options });
 
 /** The options that select every crate outside `default-members`. Cargo compiles again for another selection. */
 export function nativeCrates() {

@@ -17,7 +17,7 @@ const parseLines = (text) => text.split("\n").filter(Boolean).map((line) => JSON
 
 /**
  * A scratch home and project, removed when the test `t` ends. `options` are Followthrough's, `settings` are the host's,
- * and `plugin: false` leaves the checkout out.
+ * and `plugin` is a folder to load in place of the checkout, or false for none.
  */
 export async function claudeCode(t, { env, options, settings = {}, plugin = true } = {}) {
   const program = binary("claude-code");
@@ -43,7 +43,7 @@ export async function claudeCode(t, { env, options, settings = {}, plugin = true
   if (options) writeFiles(sandbox.env.XDG_CONFIG_HOME, { "followthrough/config.jsonc": JSON.stringify(options) });
 
   const allowed = ["Bash", "Read", "Write", "Agent", `${TOOL_PREFIX}reflection`, `${TOOL_PREFIX}set_reflection`];
-  const flags = ["--permission-mode", "manual", `--allowedTools=${allowed.join()}`, ...(plugin ? ["--plugin-dir", root] : [])];
+  const flags = ["--permission-mode", "manual", `--allowedTools=${allowed.join()}`, ...(plugin ? ["--plugin-dir", plugin === true ? root : plugin] : [])];
   const id = randomUUID();
   const transcript = (session = id) => {
     const folder = path.join(config, "projects");

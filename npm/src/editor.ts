@@ -1,6 +1,11 @@
 // Opens a plan in the editor of this terminal, when the server half asks.
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { compileFunction } from "node:vm";
+import type Addon from "./addon.cjs";
 import { describe } from "./errors.js";
 import type { Order, Terminal } from "./terminal.js";
 
@@ -16,18 +21,13 @@ interface Ticket {
   closed: AbortController;
 }
 
-interface PlanEditor {
-  poll(): string | null;
-  takeScreen(): void;
-  abandon(): string | null;
-}
-
-/** The hosts' loader for TUI plugins can load no CommonJS, so this goes past addon.cjs. */
-function startEditor(order: unknown): PlanEditor {
-  const addon = createRequire(import.meta.url)(`./followthrough.${process.platform}-${process.arch}.node`) as {
-    PlanEditor: new (order: string, variables: unknown) => PlanEditor;
-  };
-  return new addon.PlanEditor(JSON.stringify(order), Object.fromEntries(Object.entries(process.env).filter(([, value]) => value)));
+/** The hosts' loader for TUI plugins can neither import nor require CommonJS, so this runs the file itself. */
+function addonModule(): typeof Addon {
+  const filename = fileURLToPath(new URL("addon.cjs", import.meta.url));
+  const module = { exports: {} };
+  const run = compileFunction(readFileSync(filename, "utf8"), ["module", "require", "__dirname"], { filename });
+  run(module, createRequire(filename), dirname(filename));
+  return module.exports as typeof Addon;
 }
 
 export function editor(terminal: Terminal): { hear(order: Order): void; end(): void } {
@@ -41,7 +41,8 @@ export function editor(terminal: Terminal): { hear(order: Order): void; end(): v
     let isSuspended = false;
     let outcome: unknown;
     try {
-      const review = startEditor(order);
+      const addon = addonModule();
+      const review = new (addon.load().PlanEditor)(JSON.stringify(order), addon.variables());
       abandon = (): void => {
         const notice = review.abandon();
         if (notice) terminal.warn(notice);

@@ -33,7 +33,7 @@ impl Editor {
     pub fn find(environment: &Environment, directory: &Path) -> Result<Self, String> {
         let locate = |name: &str| {
             let path = name.strip_prefix("~/").map_or_else(|| name.into(), |rest| environment.home().join(rest));
-            which::which_in(path, search_path(environment), directory).ok()
+            which::which_in(path, environment.get("PATH"), directory).ok()
         };
         let stated = ["VISUAL", "EDITOR"].into_iter().find_map(|variable| {
             Some((variable, environment.get(variable).map(str::trim).filter(|value| !value.is_empty())?))
@@ -67,9 +67,4 @@ impl Editor {
         let needs_terminal = arguments.is_empty() && FULL_SCREEN.contains(&stem.as_str());
         Self { name: name.into(), program, arguments, is_graphical: wait_flags.is_some(), needs_terminal }
     }
-}
-
-/// Windows spells it `Path`.
-pub(crate) fn search_path(environment: &Environment) -> Option<&str> {
-    environment.get("PATH").or_else(|| environment.get("Path"))
 }

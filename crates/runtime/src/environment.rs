@@ -15,21 +15,25 @@ pub struct Environment {
 pub struct Installation {
     /// Node, or the host's own executable.
     pub interpreter: PathBuf,
-    /// Holds the entries and the addons.
+    /// Holds the entries.
     pub folder: PathBuf,
+    /// Holds the addon and the voice and audio libraries: `folder` after a build, or else the platform's package.
+    pub libraries: PathBuf,
 }
 
 impl Environment {
     pub fn new(variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        let mut variables: HashMap<_, _> = variables.into_iter().collect();
+        let mut variables: HashMap<_, _> = variables.into_iter().map(|(name, value)| (key(&name), value)).collect();
         // It makes OpenCode's executable act as Bun, which no child of ours but the worker may inherit.
         variables.remove("BUN_BE_BUN");
-        // The entries pass these two beside the real variables.
-        let [interpreter, folder] =
-            ["followthrough:interpreter", "followthrough:folder"].map(|name| variables.remove(name));
-        let installation = interpreter
-            .zip(folder)
-            .map(|(interpreter, folder)| Installation { interpreter: interpreter.into(), folder: folder.into() });
+        // The entries pass these beside the real variables.
+        let [interpreter, folder, libraries] = ["interpreter", "folder", "libraries"]
+            .map(|name| variables.remove(&key(&format!("followthrough:{name}"))).map(PathBuf::from));
+        let installation = interpreter.zip(folder).map(|(interpreter, folder)| Installation {
+            interpreter,
+            libraries: libraries.unwrap_or_else(|| folder.clone()),
+            folder,
+        });
         Self { variables, installation }
     }
 
@@ -40,7 +44,7 @@ impl Environment {
     /// The same installation, with some variables replaced. An empty value unsets one.
     pub fn with(&self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
         let mut changed = self.clone();
-        changed.variables.extend(variables);
+        changed.variables.extend(variables.into_iter().map(|(name, value)| (key(&name), value)));
         changed.variables.retain(|_, value| !value.is_empty());
         changed
     }
@@ -54,7 +58,7 @@ impl Environment {
 
     /// An empty variable counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.variables.get(&key(name)).map(String::as_str).filter(|value| !value.is_empty())
     }
 
     pub fn is_on(&self, name: &str) -> bool {
@@ -66,7 +70,9 @@ impl Environment {
     }
 
     pub fn home(&self) -> PathBuf {
-        let stated = self.get("HOME").or_else(|| self.get("USERPROFILE")).map(PathBuf::from);
+        // As the hosts choose it: a shell on Windows may set HOME to another place.
+        let names = if cfg!(windows) { ["USERPROFILE", "HOME"] } else { ["HOME", "USERPROFILE"] };
+        let stated = names.into_iter().find_map(|name| self.get(name)).map(PathBuf::from);
         stated.or_else(std::env::home_dir).unwrap_or_else(std::env::temp_dir)
     }
 
@@ -96,4 +102,9 @@ impl Environment {
         let stated = self.get(name).map(PathBuf::from).filter(|path| path.is_absolute());
         stated.unwrap_or_else(|| self.home().join(fallback))
     }
+}
+
+/// Windows ignores the case of a name, and spells some as `Path`.
+fn key(name: &str) -> String {
+    if cfg!(windows) { name.to_ascii_uppercase() } else { name.to_owned() }
 }

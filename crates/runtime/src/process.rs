@@ -63,6 +63,8 @@ pub async fn capture(mut command: Command, limit: Duration, pause: impl AsyncFn(
     let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    without_window(&mut command);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let (mut running, started) = (Dismissible(Some(command.spawn()?)), Instant::now());
     let status = loop {
@@ -121,10 +123,26 @@ fn shell(line: &str) -> Command {
 fn shell(line: &str) -> Command {
     let mut command = Command::new("cmd");
     std::os::windows::process::CommandExt::raw_arg(
-        command.stdin(Stdio::null()).args(["/d", "/s", "/c"]),
+        without_window(&mut command).stdin(Stdio::null()).args(["/d", "/s", "/c"]),
         format!("\"{line}\""),
     );
     command
+}
+
+/// Otherwise a host that has no console would open one for each child.
+#[cfg(windows)]
+fn without_window(command: &mut Command) -> &mut Command {
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW)
+}
+
+/// Windows has no group to signal, and killing `cmd` alone would leave the test runner going.
+#[cfg(windows)]
+fn kill_tree(child: &mut Child) {
+    if matches!(child.try_wait(), Ok(None)) {
+        let mut command = Command::new("taskkill");
+        let _ = without_window(&mut command).args(["/t", "/f", "/pid", &child.id().to_string()]).output();
+    }
 }
 
 fn tail(file: &mut File) -> io::Result<String> {
@@ -143,6 +161,8 @@ impl Drop for Group {
             rustix::process::Pid::from_child(&self.0),
             rustix::process::Signal::KILL,
         );
+        #[cfg(windows)]
+        kill_tree(&mut self.0);
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
@@ -158,8 +178,8 @@ impl Drop for Dismissible {
             for signal in [rustix::process::Signal::TERM, rustix::process::Signal::CONT] {
                 let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), signal);
             }
-            #[cfg(not(unix))]
-            let _ = child.kill();
+            #[cfg(windows)]
+            kill_tree(child);
             reap(self.0.take());
         }
     }

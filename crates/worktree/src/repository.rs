@@ -168,7 +168,8 @@ impl<'a> Repository<'a> {
 
 /// Without links or `..`, as far as the path exists.
 pub(crate) fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
+    // The standard library gives `\\?\` paths on Windows, which git refuses.
+    dunce::canonicalize(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
         Some((parent, name)) => real(parent).join(name),
         None => path.to_owned(),
     })

@@ -218,8 +218,7 @@ impl ToolCall<'_> {
     }
 
     async fn attach(&self, Attach { path, session }: Attach) -> Result<String> {
-        let directory = self.directory(&path).await?;
-        let directory = if cfg!(windows) { directory } else { real(&directory) };
+        let directory = real(&self.directory(&path).await?);
         let session = session.as_deref().map(str::trim);
         let unusable = |cause: &str| {
             let id = echoed(session.unwrap_or_default());

@@ -14,7 +14,7 @@ impl Installation {
 }
 
 fn launch(installation: &Installation, environment: &Environment, arguments: &[&str], input: Stdio) -> io::Result<()> {
-    let Installation { interpreter, folder } = installation;
+    let Installation { interpreter, folder, .. } = installation;
     let script = folder.join("bin.cjs");
     // An upgrade may have removed either, and a detached process could not tell us.
     interpreter.metadata().and(script.metadata())?;

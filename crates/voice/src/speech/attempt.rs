@@ -64,7 +64,7 @@ impl<'a> Attempt<'a> {
     }
 
     fn package_folder(&self) -> Result<&std::path::Path, AddonError> {
-        let folder = self.environment.installation().map(|installation| installation.folder.as_path());
+        let folder = self.environment.installation().map(|installation| installation.libraries.as_path());
         folder.ok_or_else(|| AddonError::Missing("The package's folder".into()))
     }
 }

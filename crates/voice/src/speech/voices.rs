@@ -243,7 +243,7 @@ fn piper_synthesis(
 
 fn espeak(environment: &Environment) -> Option<PathBuf> {
     let name = format!("espeak-ng{}", std::env::consts::EXE_SUFFIX);
-    let folders = std::env::split_paths(environment.get("PATH").or_else(|| environment.get("Path"))?);
+    let folders = std::env::split_paths(environment.get("PATH")?);
     folders.filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name)).find(|program| program.is_file())
 }
 
