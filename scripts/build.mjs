@@ -9,8 +9,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { optionsPage } from "./options-page.mjs";
-import { installCommand, missingParts } from "./setup.mjs";
 import { versionedFiles } from "./platforms.mjs";
+import { installCommand, missingParts } from "./setup.mjs";
 import { capture, nativeCrates, root, run } from "./shared.mjs";
 
 const has = (flag) => process.argv.includes(flag);

@@ -5,7 +5,7 @@ import { isolated } from "../__test__/harness/isolation.mjs";
 import { installModels } from "../__test__/harness/models.mjs";
 import { install, programNames } from "../__test__/harness/programs.mjs";
 import { alongside } from "./alongside.mjs";
-import { installNodePackages, installRustLinters, installSystemPrograms, installZellij, systemParts } from "./setup.mjs";
+import { installNodePackages, installRustLinters, installSystemPrograms, installZellij, lintWorkflows, systemParts } from "./setup.mjs";
 import { nativeCrates, root, run } from "./shared.mjs";
 
 installSystemPrograms(...systemParts);
@@ -18,6 +18,7 @@ await installModels();
 run("cargo", ["fmt", "--all", "--check"]);
 run("npm", ["exec", "--", "oxlint", "--deny-warnings"]);
 run("npm", ["exec", "--", "tsc", "--noEmit"]);
+lintWorkflows();
 
 const native = nativeCrates();
 // The relay's debug binary too. With the selection of `cargo test`, no dependency is compiled again.

@@ -1,13 +1,9 @@
 // A user who has every feature on.
 import fs from "node:fs";
 import path from "node:path";
+import { turnEverythingOn as turnOn } from "../harness/everything.mjs";
 import { sql } from "../harness/history.mjs";
-import { startPhone } from "../harness/phone.mjs";
-import { writeFiles } from "../harness/sandbox.mjs";
 import { ACCEPT } from "../harness/scenes.mjs";
-import { standInSystemVoice } from "../harness/speech.mjs";
-
-const SWITCHES = ["sessions", "index", "selfImprove", "turnCheck", "overhelm", "advisor", "planReview", "reminders", "worktree"];
 
 export const RULES = { "AGENTS.md": "# Rules\n\nKeep each function short.\n" };
 export const isAudit = (prompt) => prompt.includes("Audit one turn") && !prompt.includes("=====NEXT TASK=====");
@@ -18,18 +14,9 @@ export function assent(prompt) {
   return isAudit(prompt) ? pass : `${ACCEPT}\n=====NEXT TASK=====\n${pass}`;
 }
 
-/** Writes the sandbox's config. Telegram and the system's voice are stand-ins. */
-export async function turnEverythingOn(sandbox, judge = {}) {
-  const phone = await startPhone({ floodControl: false });
-  const options = {
-    ...Object.fromEntries(SWITCHES.map((key) => [key, true])),
-    judge: { maxCallsPerDay: 10_000, timeoutSeconds: 300, ...judge },
-    speech: { engine: "os", mode: "long" },
-    telegram: phone.options,
-  };
-  writeFiles(sandbox.env.XDG_CONFIG_HOME, { "followthrough/config.jsonc": JSON.stringify(options) });
-  return { ...phone, voice: standInSystemVoice(sandbox) };
-}
+/** With budgets that a long run does not use up. */
+export const turnEverythingOn = (sandbox, judge = {}) =>
+  turnOn(sandbox, { judge: { maxCallsPerDay: 10_000, timeoutSeconds: 300, ...judge }, speech: { engine: "os", mode: "long" } });
 
 export const query = (sandbox, statement) => sql(path.join(sandbox.state, "state.db"), statement);
 

@@ -128,7 +128,7 @@ fn verdict(answer: &str) {
 fn shell(text: &str) {
     let [command, output] = fields(text);
     let exit = [None, Some(0), Some(1)][text.len() % 3];
-    let reading = followthrough_shell::read(&Call { command, output, exit, error: false });
+    let reading = followthrough_shell::read(Call { command, output, exit, error: false });
     assert!(reading.checks().all(|check| check.evidence.as_ref().is_none_or(|evidence| evidence.len() < 300)));
 
     // The advisor runs a line that is rebuilt from these words, so they must hide no expansion.

@@ -20,7 +20,6 @@ mod offline;
 mod plan_review;
 mod reminders;
 mod say;
-mod shim;
 mod sessions;
 mod telegram;
 mod train;

@@ -26,7 +26,9 @@ pub(crate) fn run(Arguments { session }: &Arguments, terminal: &mut Terminal) ->
             let only = (matches.len() == 1).then(|| matches[0]);
             let found = matches.iter().copied().find(|(id, ..)| id == start).or(only).ok_or_else(|| {
                 Failure::Message(match matches.len() {
-                    0 => format!("no stop has been judged in a session {start}. `followthrough sessions list` shows ids"),
+                    0 => {
+                        format!("no stop has been judged in a session {start}. `followthrough sessions list` shows ids")
+                    }
                     count => format!("{count} sessions start with {start}. Give more of the id"),
                 })
             });

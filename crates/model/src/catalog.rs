@@ -25,7 +25,7 @@ pub async fn list_models(backend: &Backend, timeout: Duration) -> Result<Option<
     match within(timeout, Request { url, headers, body: Value::Null, key }.send(read)).await {
         Ok(names) => Ok(Some(names)),
         Err(
-            AskError::Provider { status: 400..500 | 501, .. }
+            AskError::Provider { status: 400..=499 | 501, .. }
             | AskError::Unauthorized { status: 403, .. }
             | AskError::Malformed(_)
             | AskError::TooLarge,

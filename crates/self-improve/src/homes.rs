@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use followthrough_runtime::{Environment, Workspace, project};
+use followthrough_runtime::{Workspace, project};
 
 use crate::backlog;
 

@@ -11,8 +11,8 @@ pub(super) fn check(scene: &Scene) -> Vec<Finding> {
         return vec![Finding::note("Not checked, since this does not run from the package.")];
     };
     let libraries = [
-        ("voice", VoiceAddon::open(&installation.folder).err(), speech::needs_voice_addon(scene)),
-        ("audio", AudioAddon::open(&installation.folder).err(), speech::needs_audio_addon(scene)),
+        ("voice", VoiceAddon::open(&installation.libraries).err(), speech::needs_voice_addon(scene)),
+        ("audio", AudioAddon::open(&installation.libraries).err(), speech::needs_audio_addon(scene)),
     ];
     let (mut loaded, mut spare, mut faults) = (vec!["main"], Vec::new(), Vec::new());
     for (name, error, is_needed) in libraries {

@@ -48,7 +48,7 @@ pub(super) fn check_audio(scene: &Scene) -> Vec<Finding> {
         let is_spoken = scene.views.iter().any(|view| speaks(view.options()));
         return vec![Finding::off(if is_spoken { "The system's voice plays by itself." } else { "" })];
     };
-    let fault = match AudioAddon::open(&installation.folder).and_then(|audio| audio.start(ANY_RATE)) {
+    let fault = match AudioAddon::open(&installation.libraries).and_then(|audio| audio.start(ANY_RATE)) {
         Ok(_) => return vec![Finding::ok("The sound device opens.")],
         Err(error @ AddonError::NoSoundCard(_)) => {
             Finding::of_error(error, "").with_fix("Connect one, or start the sound server.")

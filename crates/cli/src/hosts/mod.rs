@@ -107,7 +107,7 @@ impl Host {
         self.files.push(file.to_owned());
         let parsed = text.map_err(|error| error.to_string()).and_then(|text| self.kind.parse(&text));
         let is_wide = |bytes: Vec<u8>| matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
-        if self.kind != Kind::ClaudeCode && crate::shim::read_bytes(file).ok().flatten().is_some_and(is_wide) {
+        if self.kind != Kind::ClaudeCode && files::read_bytes(file).ok().flatten().is_some_and(is_wide) {
             let cause = "OpenCode does not read UTF-16, so save it as UTF-8".to_owned();
             self.faults.push(Fault { file: file.to_owned(), cause });
         }

@@ -1,11 +1,11 @@
 //! One config file, edited in memory, and the change that puts it on disk.
 
 use std::fs::{self, Metadata};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use followthrough_runtime::{files, secrets};
-use followthrough_transcript::text; use crate::shim::Form;
+use followthrough_transcript::text::{self, Form};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstObject, CstRootNode};
 
@@ -81,7 +81,7 @@ fn keys(root: &CstRootNode) -> Vec<String> {
 }
 
 pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>, Failure> {
-    crate::shim::read_bytes(path).map_err(|error| unusable(path, error))
+    files::read_bytes(path).map_err(|error| unusable(path, error))
 }
 
 pub(super) fn unusable(path: &Path, cause: impl std::fmt::Display) -> Failure {
@@ -110,7 +110,7 @@ impl Change {
     /// Safe to show: the lines around an edit may hold a key.
     pub fn diff(&self) -> String {
         let [before, after] = [&self.before, &self.after].map(|bytes| {
-            secrets::redact(&crate::shim::unix_lines(&text::decode(bytes.as_deref().unwrap_or_default()))).into_owned()
+            secrets::redact(&text::unix_lines(&text::decode(bytes.as_deref().unwrap_or_default()))).into_owned()
         });
         let [old, new] = [&self.before, &self.after]
             .map(|bytes| if bytes.is_some() { self.path.to_string_lossy() } else { "(no file)".into() });
@@ -137,9 +137,8 @@ impl Change {
 
     /// A link stays a link, and its target changes.
     pub fn apply(&self) -> Result<(), Failure> {
-        let links = std::iter::successors(Some(self.path.clone()), |path| {
-            Some(path.parent()?.join(path.read_link().ok()?))
-        });
+        let links =
+            std::iter::successors(Some(self.path.clone()), |path| Some(path.parent()?.join(path.read_link().ok()?)));
         let target = links.take(MAX_LINKS).last().unwrap_or_default();
         let done = match &self.after {
             Some(bytes) => write(&target, bytes, target.metadata().ok()),
@@ -157,8 +156,7 @@ pub(super) fn unwritten(path: &Path, error: &io::Error) -> Failure {
 pub(super) fn write(path: &Path, bytes: &[u8], like: Option<Metadata>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     files::create_private_directory(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
+    let file = files::draft(path, bytes)?;
     if let Some(metadata) = like {
         #[cfg(unix)]
         {

@@ -278,7 +278,9 @@ fn host_warnings(host: &Host, enabled: &[&str], package: &Package) -> Vec<String
             }
         });
     }
-    warnings.extend(host.faults.iter().map(|fault| format!("its host cannot read {}: {}", fault.file.display(), fault.cause)));
+    warnings.extend(
+        host.faults.iter().map(|fault| format!("its host cannot read {}: {}", fault.file.display(), fault.cause)),
+    );
     if host.is_too_old_for_folders() {
         let release = hosts::claude_code::FOLDERS_SINCE.map(|number| number.to_string()).join(".");
         warnings.push(format!("Claude Code loads Followthrough only from {release} on. Run `claude update`."));
@@ -299,7 +301,11 @@ fn rivals(host: &Host, specs: &[String; 2]) -> Vec<String> {
         others.map(|plugin| format!("Followthrough is loaded a second time. {}.", plugin.removal())).collect();
     if !host.is_loaded() {
         let files: Vec<_> = host.files.iter().map(|file| file.to_string_lossy()).collect();
-        warnings.push(format!("a setting keeps {} from loading Followthrough here. See {}.", host.kind, files.join(", ")));
+        warnings.push(format!(
+            "a setting keeps {} from loading Followthrough here. See {}.",
+            host.kind,
+            files.join(", ")
+        ));
     }
     warnings
 }

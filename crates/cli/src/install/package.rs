@@ -21,7 +21,7 @@ pub(super) struct Package {
 
 impl Package {
     pub fn running(environment: &Environment) -> Result<Self, Failure> {
-        let found = environment.installation().and_then(|it| Some((it.folder.parent()?, it.folder.clone())));
+        let found = environment.installation().and_then(|it| Some((it.folder.parent()?, it.libraries.clone())));
         let (folder, libraries) = found.ok_or_else(|| Failure::Message("cannot tell where this package is".into()))?;
         Ok(Self { folder: folder.to_owned(), libraries, copy: is_cached(folder).then(|| copy_folder(environment)) })
     }
@@ -64,7 +64,7 @@ impl Package {
 }
 
 pub(super) fn copy_folder(environment: &Environment) -> PathBuf {
-    environment.home().join(".local/share").join("followthrough").join("claude-code-plugin")
+    environment.data_home().join("followthrough").join("claude-code-plugin")
 }
 
 /// The folders of npx, `pnpm dlx`, `yarn dlx` and bunx, which are cleared without notice.

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use followthrough_runtime::text::sha256;
 use followthrough_runtime::{Environment, files};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::document::{self, Change};
 use crate::Failure;
@@ -69,27 +69,23 @@ impl Receipt {
 impl Record {
     /// The file before our edits, if nobody has touched it or its backup since. The inner `None` is no file.
     pub fn original(&self, current: Option<&[u8]>) -> Option<Option<Vec<u8>>> {
-        current.filter(|bytes| digest(bytes) == self.written)?;
+        current.filter(|bytes| sha256(bytes) == self.written)?;
         let Some(backup) = &self.backup else { return Some(None) };
-        document::read(&backup.path).ok()?.filter(|bytes| digest(bytes) == backup.digest).map(Some)
+        document::read(&backup.path).ok()?.filter(|bytes| sha256(bytes) == backup.digest).map(Some)
     }
 
     /// Makes a backup, unless all that is new since the last one is ours. Returns the new one.
     pub fn prepare(&mut self, change: &Change) -> Result<Option<&Path>, Failure> {
         let needs_backup = self.original(change.before.as_deref()).is_none();
         if needs_backup {
-            let digest = digest(change.before.as_deref().unwrap_or_default());
+            let digest = sha256(change.before.as_deref().unwrap_or_default());
             self.backup = change.back_up()?.map(|path| Backup { path, digest });
         }
-        self.written = digest(change.after.as_deref().unwrap_or_default());
+        self.written = sha256(change.after.as_deref().unwrap_or_default());
         Ok(self.backup.as_ref().filter(|_| needs_backup).map(|backup| backup.path.as_path()))
     }
 }
 
 fn path(environment: &Environment) -> PathBuf {
     environment.state_directory().join("install.json")
-}
-
-fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -118,7 +118,7 @@ fn undo(path: &Path, receipt: &Receipt) -> Result<Option<Undoing>, Failure> {
 /// A broken file that has nothing to do with us is no failure of ours.
 fn may_name_us(path: &Path, receipt: &Receipt) -> bool {
     let names_us = |bytes: Vec<u8>| text::decode(&bytes).contains("followthrough");
-    receipt.files.contains_key(path) || crate::shim::read_bytes(path).ok().flatten().is_some_and(names_us)
+    receipt.files.contains_key(path) || files::read_bytes(path).ok().flatten().is_some_and(names_us)
 }
 
 fn apply(undoing: &Undoing, record: Option<&Record>, terminal: &mut Terminal) -> Result<(), Failure> {

@@ -68,7 +68,9 @@ enum Command {
     #[command(after_help = "Example:\n  followthrough sessions tools ses_4f2a")]
     Tools(Page),
     /// Count messages, tool calls, tokens and cost, in one session or in many
-    #[command(after_help = "Examples:\n  followthrough sessions stats --since 2w\n  followthrough sessions stats ses_4f2a")]
+    #[command(
+        after_help = "Examples:\n  followthrough sessions stats --since 2w\n  followthrough sessions stats ses_4f2a"
+    )]
     Stats {
         /// A session's id, or its start
         #[arg(conflicts_with = "Filters")]

@@ -96,7 +96,7 @@ impl Transcriber {
 fn open_addon(environment: &Environment) -> Result<VoiceAddon> {
     let installation = environment.installation();
     let installation = installation.ok_or_else(|| Error::Message("Whisper runs only from the package.".into()))?;
-    Ok(VoiceAddon::open(&installation.folder)?)
+    Ok(VoiceAddon::open(&installation.libraries)?)
 }
 
 fn explain(environment: &Environment, transcription: &Transcription, error: addon::Error) -> Error {
