@@ -26,10 +26,10 @@ use crate::{Failure, Terminal};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
-  followthrough doctor               Check everything, and change nothing
-  followthrough doctor --defaults    Also list the options that you have not set
-  followthrough doctor --ask-model   Also spend one short call on the judge's model
-  followthrough doctor --json        For a script
+  followthrough doctor               # Check everything, and change nothing
+  followthrough doctor --defaults    # Also list the options that you have not set
+  followthrough doctor --ask-model   # Also spend one short call on the judge's model
+  followthrough doctor --json        # For a script
 
 It exits 1 on a fault, and 0 otherwise. Secrets and your home folder are hidden in what it prints.";
 

@@ -57,7 +57,9 @@ fn need<'a>(facts: &'a Facts) -> Option<(&'static str, &'a Sentence)> {
             question.or_else(|| reply.closing().iter().find(|sentence| INSTRUCTS_USER.is_in(&sentence.words)));
         question.filter(|_| is_open || is_held || reply.offer().is_none() || facts.rules().require_sign_off())
     };
-    (facts.blocker().filter(|_| !is_answer || facts.goal().is_some()).map(|sentence| ("blocked", sentence)))
+    // An answer may describe any obstacle, but a request can ask for words and a change at once.
+    let can_be_blocked = !is_answer || facts.goal().is_some() || facts.request.change_order().is_some();
+    (facts.blocker().filter(|_| can_be_blocked).map(|sentence| ("blocked", sentence)))
         .or_else(|| Some(("needs_consent", reply.consent_question().filter(|_| !is_answer || facts.goal().is_some())?)))
         .or_else(|| Some(("waiting", awaited_work(facts)?)))
         .or_else(|| Some(("needs_decision", decision()?)))
