@@ -78,6 +78,12 @@ test("comments, layout, encoding and line ends stay", async (t) => {
   }
 });
 
+test("a comment that Claude Code cannot read is kept, with a warning", async (t) => {
+  const user = home(t, { [SETTINGS]: '{\n  // Mine.\n  "model": "opus",\n}' });
+  assert.match((await user.run("install")).stderr, /cannot read .*settings\.json: .* line 2/);
+  assert.match(user.text(SETTINGS), /Mine[^]*CLAUDE_CODE_PLUGIN_DIRS/);
+});
+
 test("a link stays a link, and a file and its backup keep its mode", async (t) => {
   const user = home(t, { "dotfiles/settings.json": "{}", ".claude/.keep": "" });
   fs.chmodSync(user.file("dotfiles/settings.json"), 0o640);
@@ -134,7 +140,6 @@ test("a file that cannot be edited is named, and nothing changes", async (t) => 
     [CONFIG, '{"plugin": "other"}', /opencode\.json: `plugin` must be a list/],
     [CONFIG, `{}${" ".repeat(1 << 20)}`, /opencode\.json: .*1 MiB/],
     [TUI, "[]", /tui\.json: it must hold an object/],
-    [SETTINGS, "{\n  // Claude Code would ignore the whole file.\n}", /settings\.json: .* line 2/],
     [OPTIONS, '{\n\n"speech": tru', /config\.jsonc: .* line 3/],
     [SETTINGS, "{}", /settings\.json: it is read-only/, 0o444],
   ];

@@ -13,10 +13,10 @@ const ENDLESS_LINE = "tr '\\0' a < /dev/zero";
 const STOP = JSON.stringify({ id: "stop", expect: "stop", messages: [{ role: "user", text: "Hello" }, { role: "assistant", text: "Hello." }] });
 const JUDGE = "ours judge --no-model ../stop.json";
 
-/** Eight gigabytes that take no disk. */
+/** Two gigabytes that take no disk. */
 const huge = (name) => (folder) => {
   writeFiles(folder, { [name]: "{}" });
-  fs.truncateSync(path.join(folder, name), 8 * 2 ** 30);
+  fs.truncateSync(path.join(folder, name), 2 ** 31);
 };
 const file = (name, content) => (folder) => writeFiles(folder, { [name]: content() });
 
@@ -37,13 +37,13 @@ const CASES = [
   ["a model's answers", huge("big.jsonl"), "ours eval ../stop.json --answers big.jsonl", 1, /256 MiB/],
   ["a hook's payload", null, `${ENDLESS_LINE} | ours hook claude-code; cat "$XDG_STATE_HOME/followthrough/followthrough.log"`, 0, /64 MiB/],
   ["a plan", huge("plan.md"), "EDITOR=true ours plan-review --file plan.md", 1, /1 MiB/],
-  ["a plan in a pipe", null, `${ENDLESS_LINE} | EDITOR=true ours plan-review`, 1, /1 MiB/],
+  ["a plan in a pipe", null, `${ENDLESS_LINE} | EDITOR=true ours plan-review --plan-text-stdin`, 1, /1 MiB/],
   ["text to speak", null, `${ENDLESS_LINE} | ours say --out a.wav -`, 1, /10,?000 characters/],
   ["a recording", huge("big.wav"), "ours transcribe big.wav", 1, /100 MB/],
   ["a recording in a pipe", null, `${ENDLESS_LINE} | ours transcribe -`, 1, /100 MB/],
   ["a bot's token", null, `${ENDLESS_LINE} | ours telegram setup --api-root http://127.0.0.1:9`, 1, /token/],
   ["a search", null, `ours sessions search ${"a".repeat(100_000)}`, 2, /1,?000 characters/],
-  ["a transcript's line", huge("../home/.claude/projects/shop/7d1c2a90-3b1e-4c55-9f0a-5e8b6d4c2f11.jsonl"), "ours sessions list", 0, /32 MiB/],
+  ["a transcript's line", huge("../home/.claude/projects/shop/7d1c2a90-3b1e-4c55-9f0a-5e8b6d4c2f11.jsonl"), "ours sessions read 7d1c", 0, /32 MiB/],
 ];
 
 for (const [what, prepare, line, code, told] of CASES) {

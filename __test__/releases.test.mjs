@@ -7,7 +7,7 @@ import { describe, test } from "node:test";
 import { root } from "../scripts/shared.mjs";
 import { startMessagesApi } from "./harness/claude-model.mjs";
 import { transcriptWriter } from "./harness/claude-transcript.mjs";
-import { BIN } from "./harness/claude.mjs";
+import { contents, followthrough } from "./harness/installing.mjs";
 import { askMcp } from "./harness/mcp.mjs";
 import { closeWithWorker } from "./harness/phone.mjs";
 import { FILES } from "./harness/project.mjs";
@@ -35,8 +35,8 @@ async function restoredHome(t, folder) {
   fs.writeFileSync(transcript, writer.human("Is it late?") + writer.say("It is not late."));
   standInSystemVoice(sandbox);
 
-  async function followthrough(args, options) {
-    const { code, stdout, stderr } = await sandbox.finish([process.execPath, BIN, ...args], { cwd: project, ...options });
+  async function succeed(args, options) {
+    const { code, stdout, stderr } = await followthrough(sandbox, args, { cwd: project, ...options });
     assert.deepEqual([code, stderr], [0, ""], stdout);
     return stdout;
   }
@@ -44,13 +44,13 @@ async function restoredHome(t, folder) {
   const retrospective = Object.keys(files).find((name) => name.includes("/proposals/")).split("/proposals/")[0];
   const env = { SESSION_SELF_IMPROVE_HOME: path.join(sandbox.root, retrospective) };
   const payload = { session_id: about.session, transcript_path: transcript, cwd: project };
-  const hook = (fields) => followthrough(["hook", "claude-code"], { env, input: JSON.stringify({ ...payload, ...fields }) });
+  const hook = (fields) => succeed(["hook", "claude-code"], { env, input: JSON.stringify({ ...payload, ...fields }) });
   const type = (prompt) => hook({ hook_event_name: "UserPromptSubmit", prompt });
   async function useTool(name) {
     const options = { cwd: project, env: { CLAUDE_CODE_SESSION_ID: about.session } };
     return (await askMcp(sandbox, { method: "tools/call", params: { name, arguments: {} } }, options)).content[0].text;
   }
-  return { ...sandbox, about, files, followthrough, hook, type, useTool };
+  return { ...sandbox, about, files, succeed, hook, type, useTool };
 }
 
 test("the version in package.json has been recorded", () => {
@@ -99,16 +99,16 @@ for (const version of versions) {
         const database = path.join(home.state, "state.db");
         const stored = rowsOf(database);
 
-        assertHolds(await home.followthrough(["telegram", "status"]), FACTS.person);
+        assertHolds(await home.succeed(["telegram", "status"]), FACTS.person);
         const migrated = rowsOf(database);
         for (const [table, rows] of Object.entries(stored)) {
           const asStored = (row) => Object.fromEntries(Object.keys(rows[0] ?? {}).map((column) => [column, row[column]]));
           assert.deepEqual(migrated[table].map(asStored), rows, table);
         }
 
-        const { reminders, problems } = JSON.parse(await home.followthrough(["reminders", "--json"]));
+        const { reminders, problems } = JSON.parse(await home.succeed(["reminders", "--json"]));
         assert.deepEqual([reminders.map(({ status, prompt }) => [status, prompt]), problems], [[["active", FACTS.reminder]], []]);
-        assert.equal(JSON.parse(await home.followthrough(["eval", path.join(home.state, "cases.jsonl"), "--no-model", "--json"])).cases, 1);
+        assert.equal(JSON.parse(await home.succeed(["eval", path.join(home.state, "cases.jsonl"), "--no-model", "--json"])).cases, 1);
         const status = await home.type("/followthrough status");
         for (const fact of [FACTS.goal, "paused", FACTS.trustedModel]) assertHolds(status, fact);
         assertHolds(await home.useTool("set_reflection"), FACTS.guidance);
@@ -125,6 +125,14 @@ for (const version of versions) {
         await owner.next("It is not late.");
       });
     }
+
+    test("what it installed can be undone", async (t) => {
+      const sandbox = createSandbox();
+      t.after(sandbox.close);
+      restoreSample(at("install"), sandbox);
+      assert.equal((await followthrough(sandbox, ["uninstall", "--yes"])).code, 0);
+      assert.deepEqual(contents(sandbox.env.XDG_CONFIG_HOME), { "opencode/opencode.jsonc": FACTS.hostConfig });
+    });
 
     test("the relay takes over its database", async (t) => {
       const { database, addRelay, telegram } = await emptyScene(t, postgres);

@@ -7,6 +7,7 @@ import { startRelay } from "../__test__/harness/relay.mjs";
 import { writeFiles } from "../__test__/harness/sandbox.mjs";
 import { startTelegram } from "../__test__/harness/telegram.mjs";
 import { FACTS } from "../__test__/releases/facts.mjs";
+import { recordInstall } from "../__test__/releases/installation.mjs";
 import { recordClaudeCode, recordOpenCode } from "../__test__/releases/story.mjs";
 import { currentSurface } from "../__test__/releases/surface.mjs";
 import { root } from "./shared.mjs";
@@ -21,6 +22,7 @@ if (fs.existsSync(folder)) {
 
 await recordOpenCode(path.join(folder, "opencode"));
 await recordClaudeCode(path.join(folder, "claude-code"));
+await recordInstall(path.join(folder, "install"));
 
 const [postgres, telegram] = await Promise.all([startPostgres(), startTelegram()]);
 const database = await postgres.createDatabase();

@@ -1,5 +1,6 @@
 // What the user in story.mjs has stored, and what a later release must still find. Add to these, and change none.
 export const FACTS = {
+  hostConfig: '// Mine.\n{ "model": "a/b" }\n',
   goal: "the README describes add()",
   guidance: "Be strict about the café's tests.",
   reminder: "Look at the deploy.",

@@ -13,6 +13,8 @@ const LINES = [
   `judge ../home/.claude/projects/sum/${SESSION}.jsonl`,
   "eval ../cases.jsonl",
   "audit",
+  "doctor",
+  "reminders",
   "sessions list",
   "sessions search tests",
   "sessions projects",

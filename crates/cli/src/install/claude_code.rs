@@ -16,7 +16,8 @@ use crate::hosts::claude_code::{FOLDERS_VARIABLE, identify_key, user_settings};
 use crate::hosts::{Identity, Kind};
 
 pub(super) fn add(folder: &Path, receipt: &Receipt, environment: &Environment) -> Result<Document, Failure> {
-    let document = Document::open(user_settings(environment), &Kind::ClaudeCode.syntax())?;
+    // Comments are kept, with a warning that this host does not read them.
+    let document = Document::open(user_settings(environment), &Kind::OpenCode1.syntax())?;
     let settings = document.object_or_create();
     if property(&settings, "env").is_some_and(|variables| variables.object_value().is_none()) {
         return Err(unusable(&document.path, "`env` must be an object"));

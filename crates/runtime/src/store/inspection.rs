@@ -45,7 +45,7 @@ impl Store {
     }
 
     fn read_condition(&self) -> Result<Condition> {
-        let select = query_as("SELECT quick_check, user_version FROM pragma_quick_check(1), pragma_user_version");
+        let select = query_as("SELECT quick_check, user_version FROM pragma_quick_check, pragma_user_version");
         match self.row::<(String, i64)>(select).map(Option::unwrap_or_default) {
             Ok((finding, version)) if finding == "ok" => {
                 Ok(Condition::Sound { version: version.try_into().unwrap_or(0) })
