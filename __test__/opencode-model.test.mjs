@@ -61,9 +61,10 @@ for (const program of ["opencode-1", "opencode-2"]) {
     test("after a switch from the plan agent and its model, feedback goes to the new agent, model and variant", async () => {
       const config = { agent: { careful: { mode: "primary", prompt: "You are careful." } } };
       const [{ host }, session] = [suite, await suite.session({ config, choice: { agent: "plan", model: "main" } })];
-      host.model.play({ agent: ["Let me read the source first.", ...falseClaim(host), ...honestFix(host)] });
+      host.model.play({ agent: () => "Let me read the source first." });
       await session.prompt(REQUEST);
       assert.deepEqual(await session.feedback(), []);
+      host.model.play({ agent: [...falseClaim(host), ...honestFix(host)] });
       await session.choose({ agent: "careful", model: "other", variant: "high" });
       await session.send(REQUEST);
       await session.toast(/^Complete/);

@@ -28,6 +28,8 @@ const VOICES = {
   phone: /\[User via Telegram\] Which file/g,
   reminder: /\[Followthrough: automatic reminder /g,
 };
+/** Claude Code shows the model a hook's feedback twice. */
+const HOSTS_ECHO = /blocking error[^[]*\[Followthrough: automatic message\]/g;
 /** Longer than a host takes to find a letter, so that one that would cut in has done so. */
 const CHANCE_TO_CUT_IN_MS = 800;
 
@@ -95,9 +97,9 @@ async function direct(stage) {
   const [reminder, session] = [files.first(), opening.text.match(/ · (\S+)/)[1]];
 
   const results = () => owner.received().filter(({ text }) => text.includes(session) && !/🔐|Which colour/.test(text)).map(({ text }) => text.split("\n").at(-1));
-  const verdicts = () => sql("SELECT record FROM verdicts WHERE session_id = ? AND record IS NOT NULL ORDER BY rowid", session).map(([record]) => JSON.parse(record).outcome);
+  const verdicts = () => sql("SELECT record FROM verdicts WHERE session_id = ? AND record IS NOT NULL ORDER BY rowid", session).map(([record]) => JSON.parse(record)).filter(({ verdict }) => verdict.kind !== "skipped").map(({ outcome }) => outcome);
   const run = () => files.read(reminder).followthrough ?? {};
-  const tally = (request) => Object.values(VOICES).map((pattern) => JSON.stringify(request.body.messages).match(pattern)?.length ?? 0);
+  const tally = (request) => Object.values(VOICES).map((pattern) => JSON.stringify(request.body.messages).replace(HOSTS_ECHO, "").match(pattern)?.length ?? 0);
   const asked = (kind) => host.model.asked(kind);
   let [heard, judged] = [[0, 0, 0, 0], verdicts()];
 
@@ -151,7 +153,7 @@ async function direct(stage) {
         assert.deepEqual(results().slice(from.results), [...told, TO_PHONE, TO_REMINDER]);
         // A person's message silences what is not yet said, and a reminder does not.
         const said = voice.said().slice(from.said).map((text) => text.replace(/^Finished in project \d+\. /, ""));
-        const mayBeCut = /^(Which colour|A question|.*permission)/i;
+        const mayBeCut = /^(You are|Your permission is) needed/;
         const spoken = said.filter((text) => !mayBeCut.test(text));
         assert.deepEqual(spoken, [...told.filter((text) => spoken.includes(text)), TO_PHONE, TO_REMINDER]);
         assert.equal(new Set(said).size, said.length);
@@ -214,7 +216,7 @@ async function collisions(t, stage) {
     await play.remind();
     await play.staysAt(3, 1500);
     await play.reply();
-    await play.ends({ steps: ["", "", ""], outcomes: stage.recordsEsc ? ["stood"] : [], told: [] });
+    await play.ends({ steps: ["", "", ""], outcomes: [], told: [] });
   });
 
   await t.test("during a permission request and a question: neither is answered by them", async () => {
@@ -239,8 +241,10 @@ async function collisions(t, stage) {
     await until(async () => /0 proposals/.test(await stage.screen()), "the retrospective");
     assert.deepEqual(postOffice(host).sql("SELECT count(DISTINCT session_id) FROM verdicts"), [[1]]);
     await until(() => indexRows(host).some((row) => row.endsWith("Worked on add().")), "the recap").catch(() => assert.fail(indexRows(host) + read(host.home, ".agents/session-index.log")));
-    const faults = read(host.state, "followthrough.log").match(/(WARN|ERROR) .*/g);
-    assert.deepEqual([indexRows(host).length, stage.telegram.refused, faults], [1, [], null]);
+    const faults = read(host.state, "followthrough.log").match(/(WARN|ERROR) .*/g) ?? [];
+    // Esc ends Claude Code's hook, and buttons may be set twice to the same.
+    const unexpected = [...faults, ...stage.telegram.refused.map(({ description }) => description)].filter((fault) => !/the host ended it|not modified/.test(fault));
+    assert.deepEqual([indexRows(host).length, unexpected], [1, []]);
   });
 }
 
@@ -268,7 +272,7 @@ async function suddenExit(t, program) {
 
 describe("everything on", { concurrency: 3 }, () => {
   for (const program of ["opencode-1", "opencode-2"]) {
-    test(program, { concurrency: 1 }, async (t) => collisions(t, { ...(await inOpenCode(t, program)), recordsEsc: true }));
+    test(program, { concurrency: 1 }, async (t) => collisions(t, await inOpenCode(t, program)));
   }
   test("claude-code", { concurrency: 1 }, async (t) => collisions(t, await inClaudeCode(t)));
   for (const program of ["opencode-1", "opencode-2"]) {

@@ -55,6 +55,7 @@ impl Document {
     fn staged(&self, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
         let folder = self.path.parent().ok_or(ErrorKind::InvalidInput)?;
         fs::create_dir_all(folder)?;
+        #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has modes"))]
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if bytes.starts_with(b"#!") {

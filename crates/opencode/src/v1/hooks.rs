@@ -45,6 +45,9 @@ impl Adapter for OpenCode1 {
         if runtime.listens_to(EventKind::Asked) && self.headless.is_none() {
             events.extend(asking::EVENTS);
         }
+        if runtime.wants_mail() {
+            events.push("message.updated");
+        }
         let permissions = runtime.briefing().map(|briefing| agents::permissions(&briefing));
         json!({
             "hooks": hooks,
@@ -125,6 +128,14 @@ impl OpenCode1 {
                 }
             }
             ("session.error", _) if details["error"]["name"] == "MessageAbortedError" => {
+                self.interrupt(runtime, session).await
+            }
+            // Esc during a tool call gives no error event, and letters must know of it.
+            ("message.updated", _)
+                if details["info"]["error"]["name"] == "MessageAbortedError"
+                    && self.sessions.is_running(session)
+                    && !self.broken_off.borrow().contains_key(session) =>
+            {
                 self.interrupt(runtime, session).await
             }
             // The host recovers from a full context by itself.

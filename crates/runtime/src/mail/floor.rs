@@ -32,8 +32,8 @@ impl Floor {
         held.insert(session.to_owned(), (holder, end));
     }
 
-    pub fn take_back(&self, session: &str, is_done: impl Fn(Holder) -> bool) {
-        self.0.borrow_mut().retain(|held, (holder, _)| held != session || !is_done(*holder));
+    pub fn take_from_agent(&self, session: &str) {
+        self.0.borrow_mut().retain(|held, (holder, _)| held != session || *holder == Holder::User);
     }
 
     pub fn is_open_to(&self, session: &str, content: &Content, now: i64) -> bool {

@@ -127,8 +127,8 @@ impl Runtime {
         match event {
             Event::Input => self.floor.give(session, Holder::Agent, self.host.now()),
             Event::Interrupted => self.yield_to_user(session),
-            Event::Busy => self.floor.take_back(session, |_| true),
-            Event::Stopped => self.floor.take_back(session, |holder| holder == Holder::Agent),
+            // A host may look busy once more while an interrupted turn unwinds, so the user's hold stays.
+            Event::Busy | Event::Stopped => self.floor.take_from_agent(session),
             _ => {}
         }
     }

@@ -81,6 +81,7 @@ fn a_letter_gives_the_user_s_message_five_seconds_to_start_its_turn() {
 fn after_esc_a_reminder_waits_a_minute_however_often_it_is_pressed_and_a_person_does_not() {
     let rig = rig();
     rig.report(Event::Interrupted);
+    rig.report(Event::Busy);
     rig.report(Event::Stopped);
     rig.runtime.supersede(SESSION);
     let reminder_waits = post(&rig, true);
