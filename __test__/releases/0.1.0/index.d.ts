@@ -53,10 +53,10 @@ export interface Check {
     outcome: "pass" | "fail" | "unknown";
 }
 /**
- * Judges the last stop of a session. A string is the content of any file that `followthrough judge` reads.
+ * Judges the last stop of a session. A string or bytes are the content of any file that `followthrough judge` reads.
  * Rejects when the session cannot be read; a model that fails leaves the verdict unsure.
  */
-export declare function judge(session: Case | OpenCodeExport | string, options?: JudgeOptions): Promise<Verdict>;
+export declare function judge(session: Case | OpenCodeExport | string | Uint8Array, options?: JudgeOptions): Promise<Verdict>;
 /** What is left out comes from the `whisper` options in the config. */
 export interface TranscribeOptions {
     /** A name such as `tiny`, `base` or `large-v3`, or the path of a ggml file or of an `openai/whisper-*` snapshot. */
