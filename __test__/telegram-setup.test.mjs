@@ -47,7 +47,7 @@ describe("followthrough telegram", { concurrency: 3 }, () => {
     assert.equal((await first.exited).code, 0);
     assert.ok(first.stdout.includes(`Paired with Ada (${ada.id})`), first.stdout);
     const saved = user.config();
-    assert.match(saved, /^\{\r\n {2}\/\/ Mine\r\n {2}"judge": false,\r\n/);
+    assert.match(saved, /^\uFEFF\{\r\n {2}\/\/ Mine\r\n {2}"judge": false,\r\n/);
     assert.ok(saved.includes(`"botToken": "${telegram.token}"`));
     assert.equal(fs.statSync(user.file).mode & 0o777, 0o600);
 
