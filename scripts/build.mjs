@@ -3,7 +3,7 @@
 //   --debug       builds the main addon faster
 //   --judge-only  leaves the two libraries as they are
 //   --cuda        transcribes on an NVIDIA card, and needs the CUDA toolkit
-//   --check       fails on a generated file that is out of date, and on a library that cannot be built
+//   --check       for the tests: optimises less, and fails on a stale generated file or a library that cannot be built
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
@@ -83,7 +83,8 @@ function buildLibraries(names) {
   }
 }
 
-const library = build(["--package=followthrough-napi", `--profile=${has("--debug") ? "dev" : "release"}`]);
+const optimised = has("--check") ? "checked" : "release";
+const library = build(["--package=followthrough-napi", `--profile=${has("--debug") ? "dev" : optimised}`]);
 run("npm", ["exec", "--", "tsc"]);
 fs.chmodSync(at("dist/bin.cjs"), 0o755);
 place(library("followthrough-napi"), "followthrough");
