@@ -84,8 +84,12 @@ export async function belongings(sandbox) {
     for (const id of confirmed.reminders) assert.match(await host.call("tool", await taken(id), "reminderlist", {}), new RegExp(`Remember ${id}.*next run`, "s"));
     assert.deepEqual(query(sandbox, "PRAGMA integrity_check"), [["ok"]]);
     assert.ok(query(sandbox, "SELECT count(record) FROM verdicts")[0][0] >= confirmed.verdicts);
-    const unsent = "SELECT count(*) FROM telegram_topics WHERE id NOT IN (SELECT topic_id FROM telegram_messages)";
-    await until(() => query(sandbox, unsent)[0][0] === 0, "every notification to be sent", PATIENCE_MS);
+    // Telegram takes one message a second, so most are still queued.
+    const queued = "SELECT json_extract(errand, '$.text.link.topic') AS id FROM telegram_outbox";
+    const lost = `SELECT id FROM telegram_topics EXCEPT SELECT topic_id FROM telegram_messages EXCEPT ${queued}`;
+    assert.deepEqual(query(sandbox, lost), []);
+    const heard = owner.received().length;
+    await until(() => owner.received().length > heard || query(sandbox, queued).length === 0, "the queue to move", PATIENCE_MS);
     await until(() => query(sandbox, "SELECT count(*) FROM letters")[0][0] === confirmed.replies, "each reply to be one letter", PATIENCE_MS);
     assert.doesNotMatch(logOf(sandbox), /panicked|malformed/);
   }

@@ -16,11 +16,11 @@ confine();
 
 const [AT_ONCE, STAGES] = [50, 10];
 const ROUNDS_IN_A_STAGE = scaled(10_000 / AT_ONCE / STAGES);
-const [MAX_VERDICTS, MAX_RECORDS] = [20_000, 200];
+const [MAX_VERDICTS, MAX_RECORDS, MAX_QUEUED] = [20_000, 200, 2000];
 const PATIENCE_MS = 600_000;
 const MONTH_MS = 31 * 24 * 3_600_000;
 /** The tables that keep rows for a time, with the column that says how long. */
-const TIMED = { jobs: "expires_at", telegram_topics: "created_at", recaps: "stopped_at" };
+const TIMED = { jobs: "expires_at", telegram_topics: "created_at", telegram_outbox: "created_at", recaps: "stopped_at" };
 
 /** As after months of use, so that each new verdict has to push an old one out. */
 function fillVerdicts(sandbox) {
@@ -61,7 +61,7 @@ test("memory, handles, threads and disk stay flat", async (t) => {
   const samples = [];
   for (let stage = 0; stage < STAGES; stage++) {
     for (let left = ROUNDS_IN_A_STAGE; left > 0; left--) await round();
-    const backlog = "SELECT (SELECT count(*) FROM telegram_outbox) + count(*) FROM jobs WHERE state IN ('queued', 'running') AND expires_at > unixepoch() * 1000";
+    const backlog = "SELECT count(*) FROM jobs WHERE state IN ('queued', 'running') AND expires_at > unixepoch() * 1000";
     await until(() => query(sandbox, backlog)[0][0] === 0, "the worker to catch up", PATIENCE_MS);
     await host.call("collectGarbage");
     const records = [".reflection", ".tts"].map((name) => filesIn(path.join(project, name)).filter((file) => file.endsWith(".json")).length);
@@ -70,6 +70,8 @@ test("memory, handles, threads and disk stay flat", async (t) => {
     console.log(JSON.stringify(samples.at(-1)));
     assert.ok(records.every((files) => files <= MAX_RECORDS));
     assert.equal(count("verdicts"), MAX_VERDICTS);
+    // Telegram takes one message a second, which these turns outrun.
+    assert.ok(count("telegram_outbox") <= MAX_QUEUED + 1);
   }
 
   const [warm, last] = [samples[1], samples.at(-1)];
