@@ -1,5 +1,7 @@
 //! Splits Markdown into the sentences that its author says in their own voice.
 
+use followthrough_transcript::text::prose;
+
 use super::Words;
 
 /// Of a longer text only the start and the end are read, which bounds the time.
@@ -45,7 +47,7 @@ fn read_lines(text: &str) -> Vec<Sentence> {
             let item = item_text(line);
 
             found.extend(split_line(item.unwrap_or(line)).into_iter().filter_map(|text| {
-                let words = Words::new(&without_quotations(text));
+                let words = Words::new(&prose(&without_quotations(text)));
                 (!words.is_empty()).then(|| Sentence { text: text.to_owned(), words, is_item: item.is_some() })
             }));
         }
