@@ -31,6 +31,7 @@ function fillVerdicts(sandbox) {
 
 function ageByAMonth(sandbox, audits) {
   for (const [table, column] of Object.entries(TIMED)) query(sandbox, `UPDATE ${table} SET ${column} = ${column} - ${MONTH_MS}`);
+  query(sandbox, `UPDATE recaps SET write_at = write_at - ${MONTH_MS}`);
   query(sandbox, `UPDATE settings SET value = value - ${MONTH_MS} WHERE name = 'turnCheck.prunedAt'`);
   const earlier = (_, time) => `"time":"${new Date(Date.parse(time) - MONTH_MS).toISOString()}"`;
   fs.writeFileSync(audits, fs.readFileSync(audits, "utf8").replace(/"time":"([^"]+)"/g, earlier));
@@ -63,6 +64,8 @@ test("memory, handles, threads and disk stay flat", async (t) => {
     for (let left = ROUNDS_IN_A_STAGE; left > 0; left--) await round();
     const backlog = "SELECT count(*) FROM jobs WHERE state IN ('queued', 'running') AND expires_at > unixepoch() * 1000";
     await until(() => query(sandbox, backlog)[0][0] === 0, "the worker to catch up", PATIENCE_MS);
+    // The cap on a day's model calls would silence the later stages.
+    query(sandbox, "DELETE FROM model_calls");
     await host.call("collectGarbage");
     const records = [".reflection", ".tts"].map((name) => filesIn(path.join(project, name)).filter((file) => file.endsWith(".json")).length);
     const kilobytes = { state: kilobytesIn(sandbox.state), audits: kilobytesIn(path.dirname(audits)), ...tableKilobytes() };
