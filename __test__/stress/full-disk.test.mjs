@@ -44,7 +44,7 @@ test("every write succeeds or names the cause, nothing is lost, and work resumes
   const [writes, refusals] = [Object.entries(state.writes), new Map()];
   for (let round = 0; round < scaled(30, 3); round++) {
     const isColdStart = round % 3 === 2;
-    if (isColdStart) await host.end().then(() => killWorker(sandbox));
+    if (isColdStart) await killWorker(sandbox).then(host.end);
     // The database would go on for a while in the room that its log already has.
     query(sandbox, "PRAGMA wal_checkpoint(TRUNCATE)");
     fs.rmSync(brevity, { force: true });
