@@ -39,7 +39,10 @@ async fn read_up_to(path: &Path, reply: Option<&str>) -> Result<Stop, ReadError>
         let mut read = check_end(path).and_then(|()| read_last_stop(path));
         let is_behind = match &mut read {
             Ok(stop) => reply.is_some_and(|reply| !rewind_to(&mut stop.turn, reply)),
-            Err(error) => matches!(error, ReadError::Torn(_)),
+            Err(ReadError::Torn(_)) => true,
+            // In a session's first turn, not even the request need be there.
+            Err(ReadError::Missing(_) | ReadError::Empty(_) | ReadError::NoMessages(_)) => reply.is_some(),
+            Err(_) => false,
         };
         if !is_behind {
             return read;
@@ -100,4 +103,25 @@ fn is_awaited(task: &Task, steps: &[Step]) -> bool {
             }
             _ => false,
         })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_first_turn_that_is_written_late_is_waited_for() {
+        let turn = r#"{"type":"user","uuid":"u1","message":{"content":"Hello"}}
+{"type":"assistant","uuid":"u2","message":{"content":"Hi."}}"#;
+        for before in [None, Some(""), Some("{\"type\":\"mode\"}\n")] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("session.jsonl");
+            before.into_iter().for_each(|text| fs::write(&path, text).unwrap());
+            let (stop, ()) =
+                tokio::join!(biased; read_up_to(&path, Some("Hi.")), async { fs::write(&path, turn).unwrap() });
+            assert_eq!(stop.unwrap().turn.steps, [Step::Human("Hello".into()), Step::Assistant("Hi.".into())]);
+        }
+    }
 }
