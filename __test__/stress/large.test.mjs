@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { pipeline } from "node:stream/promises";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { transcriptWriter } from "../harness/claude-transcript.mjs";
@@ -86,7 +85,10 @@ test("a history of 3 GB with a corrupt line and colliding subagents is indexed i
   }
   async function fingerprint() {
     const hash = createHash("sha1").update(fs.readdirSync(folder, { recursive: true }).join());
-    for (const file of files) await pipeline(fs.createReadStream(file), hash.update(String(fs.statSync(file).mtimeMs)), { end: false });
+    for (const file of files) {
+      hash.update(String(fs.statSync(file).mtimeMs));
+      for await (const chunk of fs.createReadStream(file)) hash.update(chunk);
+    }
     return hash.digest("hex");
   }
   const before = await fingerprint();
