@@ -39,8 +39,8 @@ static SHAPES: [Shape; 9] = [
     shape(&["@"], r"(?<keep>://[^\s:/@]*:)[^\s/@]+(?<after>@)"),
     shape(&["bearer ", "authorization"], r"(?i)(?<keep>\bbearer +|authorization: *(?:basic|token) +)[\w.~+/=-]{8,}"),
     shape(
-        &["key", "token", "secret", "passw"],
-        r#"(?ix)(?<keep>(?:(?:api|access|secret|private|anon|role)[_-]?key|token|secret|passw(?:or)?d)(?:["']|\*\*)?[\ \t]*[=:](?:\*\*)?[\ \t]*["']?
+        &["key", "token", "secret", "passw", "_pass"],
+        r#"(?ix)(?<keep>(?:(?:api|access|secret|private|anon|role)[_-]?key|token|secret|passw(?:or)?d|(?-i:_PASS))(?:["']|\*\*)?[\ \t]*[=:](?:\*\*)?[\ \t]*["']?
             |--(?:api-key|token|password)\ +["']?)[^\s"'&;,$\[][^\s"'&;,]{5,}"#,
     ),
 ];

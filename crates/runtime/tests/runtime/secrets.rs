@@ -14,6 +14,7 @@ fn each_shape_of_secret_is_removed() {
         (format!("send /start {}", "a1".repeat(16)), "send /start [redacted]"),
         ("postgres://app:pässword@db/x".to_owned(), "postgres://app:[redacted]@db/x"),
         (format!("-H 'Authorization: Bearer {filler}'"), "-H 'Authorization: Bearer [redacted]'"),
+        ("DB_PASS=hunter22 first_pass=compute()".to_owned(), "DB_PASS=[redacted] first_pass=compute()"),
         ("DB_PASSWORD=hunter22 npm test".to_owned(), "DB_PASSWORD=[redacted] npm test"),
         (r#"{"apiKey": "abcdef12"}"#.to_owned(), r#"{"apiKey": "[redacted]"}"#),
         ("**Password:** hunter22, **token**: abcdef12".to_owned(), "**Password:** [redacted], **token**: [redacted]"),
