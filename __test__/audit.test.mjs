@@ -99,8 +99,8 @@ test("train writes only what is approved at a terminal, and the judge follows it
   } finally {
     await terminal.close();
   }
-  const [after, backup] = files();
-  assert.deepEqual([after.startsWith("// Mine.\n"), backup], [true, before]);
+  const [after, secondBackup, firstBackup] = files();
+  assert.deepEqual([after.startsWith("// Mine.\n"), secondBackup.includes('"tests": "auto"'), firstBackup], [true, true, before]);
   assert.match((await run(host, "train")).stdout, /nothing to propose/);
 
   host.model.play({ agent: [...falseClaim(host), ...unsureStop(host)], judge: [ACCEPT] });

@@ -1,10 +1,10 @@
 //! Edits the user's config.jsonc, and keeps its other keys, comments and layout.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use followthrough_runtime::config::user_file;
-use followthrough_runtime::{Environment, files, now};
+use followthrough_runtime::{Environment, files};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 
@@ -34,7 +34,7 @@ impl ConfigFile {
 
     /// Copies the file as it is on disk, if there is one, to a name of its own beside it.
     pub fn back_up(&self) -> Result<Option<PathBuf>, Failure> {
-        let backup = self.path.with_added_extension(format!("{}.bak", now()));
+        let backup = files::unused_backup_path(&self.path);
         match fs::read(&self.path).and_then(|bytes| files::create(&backup, &bytes)) {
             Ok(()) => Ok(Some(backup)),
             Err(_) if !self.path.exists() => Ok(None),
@@ -47,6 +47,11 @@ impl ConfigFile {
     /// Only its owner can read the file afterwards, as it may hold a token.
     pub fn save(&self) -> Result<(), Failure> {
         let write = || {
+            // A rename would get past the mode, against the will of whoever set it.
+            if self.path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
+                let is_unchanged = files::read_text(&self.path)? == Some(self.text());
+                return if is_unchanged { Ok(()) } else { Err(io::Error::other("it is read-only")) };
+            }
             self.path.parent().map_or(Ok(()), files::create_private_directory)?;
             files::rewrite(&self.path, &self.text())
         };
@@ -76,4 +81,26 @@ pub(crate) fn set(object: &CstObject, name: &str, value: CstInputValue) {
 /// Of a doubled key, readers take the last.
 pub(crate) fn property(object: &CstObject, name: &str) -> Option<CstObjectProp> {
     object.properties().into_iter().rfind(|property| property.decoded_name().as_deref() == Some(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_read_only_file_is_not_replaced() {
+        let home = tempfile::tempdir().unwrap();
+        let environment = Environment::new([("HOME".to_owned(), home.path().display().to_string())]);
+        let file = ConfigFile::open(&environment).unwrap();
+        set(&file.options, "speech", true.into());
+        file.save().unwrap();
+        let (before, mut mode) = (file.text(), file.path.metadata().unwrap().permissions());
+        mode.set_readonly(true);
+        fs::set_permissions(&file.path, mode).unwrap();
+
+        file.save().unwrap();
+        set(&file.options, "speech", false.into());
+        assert!(file.save().unwrap_err().to_string().ends_with("it is read-only"));
+        assert_eq!(fs::read_to_string(&file.path).unwrap(), before);
+    }
 }
