@@ -115,7 +115,8 @@ describe("followthrough doctor", { concurrency: 2 }, () => {
   test("a host that is missing, does not load us, cannot read its config or points at nothing", async (t) => {
     const user = newUser(t);
     const settings = (content) => writeFiles(user.home, { ".claude/settings.json": typeof content === "string" ? content : JSON.stringify(content) });
-    await user.fault(/^hosts: Neither `opencode` nor `claude`/, "", { env: { PATH: `${user.root}/bin:/usr/bin:/bin` } });
+    const noProgram = { env: { PATH: `${user.root}/bin:/usr/bin:/bin` } };
+    assert.match((await user.doctor("", noProgram)).says("hosts"), /^ok: Claude Code \(version unknown\) loads Followthrough/);
     settings("{\n// Not allowed here\n}");
     await user.fault(/^hosts: Claude Code cannot read ~\/.claude\/settings.json: .*line 2/);
     settings({ env: { CLAUDE_CODE_PLUGIN_DIRS: path.join(user.home, "followthrough") } });
@@ -124,6 +125,16 @@ describe("followthrough doctor", { concurrency: 2 }, () => {
     await user.fault(/is not built. Run `cd ~\/followthrough && npm ci/);
     settings({});
     await user.fault(/^hosts: Claude Code [\d.]+ does not load Followthrough here. Run `followthrough install`/);
+    await user.fault(/^hosts: Neither `opencode` nor `claude`/, "", noProgram);
+  });
+
+  test("a Claude Code that is too old for its setting, and a second copy", async (t) => {
+    const user = newUser(t);
+    writeFiles(user.home, { ".config/opencode/opencode.json": JSON.stringify({ plugin: [root] }) });
+    writeFiles(user.project, { "opencode.json": JSON.stringify({ plugin: ["./copy"] }), "copy/package.json": '{"name": "opencode-followthrough"}' });
+    assert.match((await user.healthy()).says("hosts"), /note: OpenCode .* also loads another copy/);
+    fs.writeFileSync(path.join(user.root, "bin/claude"), "#!/bin/sh\necho '2.1.200 (Claude Code)'\n", { mode: 0o755 });
+    await user.fault(/^hosts: Claude Code loads Followthrough only from 2.1.280 on. Run `claude update`/);
   });
 
   for (const program of ["opencode-1", "opencode-2"]) {

@@ -228,3 +228,11 @@ test("on a terminal it offers the features, shows the changes and asks", async (
     await terminal.close();
   }
 });
+
+test("a config that cannot be read, and plugin options that overrule a wish, are warned of", async (t) => {
+  const user = home(t, { [CONFIG]: JSON.stringify({ plugin: [[FOLDER, { speech: false, advisor: { enabled: true } }]] }), [OPTIONS]: "{ judge" });
+  assert.match((await user.run("install")).stderr, /warning: .*config.jsonc is ignored/);
+  fs.rmSync(user.file(OPTIONS));
+  const { stderr } = await user.run("install", "--with", "speech,reminders", "--without", "advisor");
+  assert.deepEqual(stderr.match(/\w+ stays \w+/g), ["advisor stays on", "speech stays off"]);
+});

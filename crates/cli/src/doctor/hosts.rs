@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::finding::Finding;
 use super::scene::{Reader, Scene, View};
-use crate::hosts::{Host, Kind, Original, Plugin};
+use crate::hosts::{Host, Kind, Original, Plugin, Route};
 
 const INSTALL: &str = "Run `followthrough install`.";
 const OLDEST_OPENCODE: [u32; 3] = [1, 15, 13];
@@ -44,15 +44,27 @@ fn of_host(scene: &Scene, host: &Host) -> Vec<Finding> {
         let message = format!("{name} is older than {oldest}, the oldest that is known to load Followthrough.");
         findings.push(Finding::fault(message, "Run `opencode upgrade`."));
     }
+    let is_in_list_of_folders = entry.route == Route::Entry && entry.path.is_some();
+    let too_old = host.too_old_for_folders().filter(|_| is_in_list_of_folders);
+    findings.extend(too_old.map(|fault| Finding::fault(fault, "Run `claude update`.")));
     if findings.is_empty() {
         findings.push(Finding::ok(format!("{name} loads Followthrough, from {}.", entry.origin.display())));
     }
+    findings.extend(host.ours().filter(|plugin| is_another_copy(plugin, entry)).map(|plugin| {
+        Finding::note(format!("{name} also loads another copy of Followthrough.")).with_fix(plugin.removal())
+    }));
     if host.lacks_terminal_half() {
         let message = format!("{name} has no entry in tui.json, which Esc during a judgement and the sidebar need.");
         findings.push(Finding::note(message).with_fix(INSTALL));
     }
     findings.extend(host.originals().filter_map(|(original, plugin)| rival(scene, host, original, plugin)));
     findings
+}
+
+fn is_another_copy(plugin: &Plugin, entry: &Plugin) -> bool {
+    let place = |plugin: &Plugin| plugin.path.as_ref().and_then(|path| path.canonicalize().ok());
+    let is_same = plugin.spec == entry.spec || place(plugin).is_some() && place(plugin) == place(entry);
+    matches!(plugin.route, Route::Entry | Route::PluginFolder) && !is_same
 }
 
 fn broken_copy(scene: &Scene, family: &str, plugin: &Plugin) -> Option<Finding> {

@@ -44,7 +44,14 @@ pub(super) struct View {
 impl Scene {
     pub fn survey(terminal: &Terminal, patience: Duration, asks_model: bool) -> Self {
         let (environment, directory) = (terminal.environment.clone(), terminal.directory.clone());
-        let hosts = hosts::find(&environment, &directory);
+        let mut hosts = hosts::find(&environment, &directory);
+        // A desktop app or an editor's extension puts no program on the PATH.
+        for family in [&[Kind::OpenCode1, Kind::OpenCode2][..], &[Kind::ClaudeCode]] {
+            if hosts.iter().all(|host| !family.contains(&host.kind)) {
+                let mut configured = family.iter().map(|kind| Host::inspect(*kind, &environment, &directory));
+                hosts.extend(configured.find(Host::is_loaded));
+            }
+        }
         let loaded = hosts.iter().filter_map(|host| Some((Reader::Host(host.kind), Some(host.entry()?))));
         let mut readers: Vec<_> = loaded.collect();
         if readers.is_empty() {

@@ -88,10 +88,12 @@ impl Host {
         self.kind == Kind::OpenCode1 && !self.ours().any(|plugin| plugin.route == Route::TerminalEntry)
     }
 
-    /// Whether Claude Code predates the setting that `install` writes.
-    pub fn is_too_old_for_folders(&self) -> bool {
+    /// Says so if Claude Code predates the setting that `install` writes.
+    pub fn too_old_for_folders(&self) -> Option<String> {
         let is_old = |program: &Program| program.is_older_than(claude_code::FOLDERS_SINCE);
-        self.kind == Kind::ClaudeCode && self.program.as_ref().is_some_and(is_old)
+        let release = claude_code::FOLDERS_SINCE.map(|number| number.to_string()).join(".");
+        (self.kind == Kind::ClaudeCode && self.program.as_ref().is_some_and(is_old))
+            .then(|| format!("Claude Code loads Followthrough only from {release} on."))
     }
 
     pub fn originals(&self) -> impl Iterator<Item = (Original, &Plugin)> {

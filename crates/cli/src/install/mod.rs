@@ -13,7 +13,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use document::{Change, Document};
-use followthrough_runtime::config::user_file;
+use followthrough_runtime::config::{Config, user_file};
 use followthrough_runtime::{Environment, Workspace};
 use jsonc_parser::ParseOptions;
 use package::Package;
@@ -156,10 +156,11 @@ pub(crate) fn run(arguments: &Arguments, terminal: &mut Terminal) -> Result<(), 
         say_what_is_next(&package, with.iter().any(|name| name == "telegram"), terminal)?;
     }
     let specs = [package.for_opencode(), package.for_claude_code().to_string_lossy().into_owned()];
-    let mut warnings = BTreeSet::new();
+    let mut warnings = BTreeSet::from_iter(user_config(&environment).notices);
     for host in hosts {
         let now = Host { program: host.program, ..Host::inspect(host.kind, &environment, &terminal.directory) };
         warnings.extend(host_warnings(&now, &enabled, &package));
+        warnings.extend(wishes.iter().filter_map(|(feature, is_on)| overruled(&now, feature, *is_on)));
         if !common.dry_run {
             warnings.extend(rivals(&now, &specs));
         }
@@ -217,8 +218,12 @@ fn add_to_hosts(
 }
 
 /// For the user, whatever project they are in.
+fn user_config(environment: &Environment) -> Config {
+    Workspace::open(environment.clone(), environment.config_home(), &Value::Null).config
+}
+
 fn enabled_features<'a>(environment: &Environment) -> Vec<&'a str> {
-    features::enabled(&Workspace::open(environment.clone(), environment.config_home(), &Value::Null).config.options)
+    features::enabled(&user_config(environment).options)
 }
 
 fn switch_features(
@@ -281,11 +286,17 @@ fn host_warnings(host: &Host, enabled: &[&str], package: &Package) -> Vec<String
     warnings.extend(
         host.faults.iter().map(|fault| format!("its host cannot read {}: {}", fault.file.display(), fault.cause)),
     );
-    if host.is_too_old_for_folders() {
-        let release = hosts::claude_code::FOLDERS_SINCE.map(|number| number.to_string()).join(".");
-        warnings.push(format!("Claude Code loads Followthrough only from {release} on. Run `claude update`."));
-    }
+    warnings.extend(host.too_old_for_folders().map(|fault| format!("{fault} Run `claude update`.")));
     warnings
+}
+
+/// A plugin entry's options outrank the file that `--with` and `--without` edit.
+fn overruled(host: &Host, feature: &str, is_wished_on: bool) -> Option<String> {
+    let entry = host.entry()?;
+    let option = &entry.options[feature];
+    let is_on = option.as_bool().or(option["enabled"].as_bool()).filter(|is_on| *is_on != is_wished_on)?;
+    let (state, origin) = (if is_on { "on" } else { "off" }, entry.origin.display());
+    Some(format!("{feature} stays {state} in OpenCode until you take it out of the plugin's options in {origin}."))
 }
 
 /// What keeps the copy that was just installed from being the one that runs.
